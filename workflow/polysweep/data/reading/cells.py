@@ -13,6 +13,10 @@ from polysweep.data.reading.spelling import GROUPING, MISSING, NOT_FINITE, NUMBE
 from polysweep.errors import InputError
 
 ROLES = ("x", "t", "sigma")
+DOUBTFUL = (
+    "may have a decimal mark or a thousands separator. Save the file comma-separated, "
+    "with decimal points and no thousands separators."
+)
 # Spellings that only one convention explains.
 ORDER_PROOF = {
     "dmy": r"^(?:1[3-9]|2\d|3[01])[-/.](?:0?\d|1[0-2])[-/.]\d",
@@ -35,20 +39,22 @@ class Cells:
         if options.date_order not in (None, *ORDER_PROOF):
             raise InputError(f"--date-order must be dmy or mdy, not {options.date_order!r}.")
         self.table, self.columns = table, columns
+        self.may_drop = len(columns) > 1  # Each x that is to be predicted needs its answer.
         self.dated = holds_dates(table, columns[0])
         self.date_order, self.mark = options.date_order, mark
         dropped = [value.strip() for value in options.missing if value.lower() != "none"]
         self.missing_text = MISSING + dropped
-        spelt = [value.replace(",", ".") for value in dropped if is_number(value)]
         self.missing_numbers = []
-        for value in spelt:
+        for value in dropped:
             with suppress(ValueError):
-                self.missing_numbers.append(float(value))
+                self.missing_numbers.append(float(value.replace(",", ".")))
 
     def __iter__(self) -> Iterator[tuple[Batch, list[Floats]]]:
         if any("," in cell and is_number(cell) for row in self.table.sample for cell in row):
             self.mark = self.mark or self._settle_mark()
-        for batch in self.table.batches(self.columns, not self.dated and self.mark != ","):
+        elif self.table.separator == "semicolon":
+            self._refuse_doubtful_points()
+        for batch in self.table.batches(self.columns, None if self.dated else self.mark or "."):
             if len(batch.lines):
                 yield batch, [self._convert(batch, index) for index in range(len(self.columns))]
 
@@ -59,7 +65,12 @@ class Cells:
         name = repr(self.table.names[column][:60]) if self.table.names[column] else column + 1
         cell = batch.columns[index][row].as_py()
         shown = "the cell" if cell in (None, "") else repr(str(cell)[:60])
-        return InputError(f"{place}, column {name}: {shown} {problem}")
+        place = "" if self.table.format == "arguments" else f"{place}, column {name}: "
+        return InputError(f"{place}{shown} {problem}")
+
+    def bad_cell(self, batch: Batch, index: int, bad: object, expected: str) -> InputError:
+        otherwise = ", or drop such rows by giving that value to --missing" * self.may_drop
+        return self.fault(batch, index, bad, f"is not {expected}. Correct it{otherwise}.")
 
     def _convert(self, batch: Batch, index: int) -> Floats:
         column, dated = batch.columns[index], self.dated and index == 0
@@ -84,10 +95,7 @@ class Cells:
                 dropped = np.array(self.missing_numbers, "f4" if kind == pa.float32() else "f8")
             values = np.where(np.isin(values, dropped), np.nan, values)
         if (infinite := np.isinf(values)).any():
-            if {"inf", "-inf"} & {text.lower() for text in self.missing_text}:
-                return np.where(infinite, np.nan, values)
-            remedy = "Correct it, or drop such rows with --missing inf."
-            raise self.fault(batch, index, infinite, f"is not finite. {remedy}")
+            raise self.bad_cell(batch, index, infinite, "finite")
         return values
 
     def _from_text(self, batch: Batch, index: int, cells: pa.Array, dated: bool) -> Floats:
@@ -116,13 +124,7 @@ class Cells:
             has_comma = pc.match_substring(cells, ",").true_count
             if has_comma and not (mark := self.mark or self._settle_mark()):
                 if (doubtful := matching(r"^[-+−]?[1-9]\d{0,2},\d{3}$")).true_count:
-                    raise self.fault(
-                        batch,
-                        index,
-                        doubtful,
-                        "may have a decimal comma or a thousands separator. Save the file with "
-                        "decimal points and no thousands separators.",
-                    )
+                    raise self.fault(batch, index, doubtful, DOUBTFUL)
             elif has_comma:
                 self.mark = mark
             mark, grouping = (",", ".") if self.mark == "," else (".", ",")
@@ -137,9 +139,18 @@ class Cells:
             bad = np.asarray(pc.and_not(cells.is_valid(), good))
             expected = "a number with a decimal comma" if mark == "," else "a number"
         if bad.any():
-            remedy = "Correct it, or drop such rows by giving that text to --missing."
-            raise self.fault(batch, index, bad, f"is not {expected}. {remedy}")
+            raise self.bad_cell(batch, index, bad, expected)
         return values
+
+    def _refuse_doubtful_points(self) -> None:
+        """Semicolons suggest a locale in which 1.500 beside 250 is fifteen hundred."""
+        for column in self.columns:
+            cells = [row[column] for row in self.table.sample if is_number(row[column])]
+            pointed = [cell for cell in cells if "." in cell]
+            if 0 < len(pointed) < len(cells) and (mark := self.mark or self._settle_mark()):
+                self.mark = mark
+            elif 0 < len(pointed) < len(cells):
+                raise InputError(f"{pointed[0]!r} {DOUBTFUL}")
 
     def _settle_mark(self) -> str | None:
         every = list(range(len(self.table.names)))
@@ -154,7 +165,7 @@ class Cells:
         def sampled(some: list[int]) -> list[pa.Array]:
             return [pa.array([row[c] for row in self.table.sample for c in some], pa.string())]
 
-        ahead = (batch.columns for batch in self.table.batches(columns, False) if columns)
+        ahead = (batch.columns for batch in self.table.batches(columns, None) if columns)
         for arrays in chain([sampled(columns), sampled(witnesses or [])], ahead):
             texts = [
                 pc.utf8_trim_whitespace(array.cast(pa.string()))

@@ -8,6 +8,8 @@ from polysweep.data.reading.records import Table
 from polysweep.data.reading.spelling import MISSING, is_date, is_value, resembles_value
 from polysweep.errors import InputError
 
+TOTAL = re.compile(r"(?i)((grand )?totals?|sum|mean|average):?")
+
 
 def choose_columns(table: Table, asked: dict[str, str | None]) -> list[int]:
     """The position of each role in `asked`; those without a name share out what is left."""
@@ -24,9 +26,9 @@ def choose_columns(table: Table, asked: dict[str, str | None]) -> list[int]:
             )
         if len(left) < len(unnamed):
             raise InputError(
-                f"{len(asked)} columns of numbers or dates are needed, but found "
-                f"{_listed(table, usable) or 'none'}. Add a column, or name it with "
-                f"{_options(unnamed)}."
+                f"too few columns hold numbers or dates: {len(usable)} among "
+                f"{_listed(table, list(range(len(table.names))))}. "
+                f"Add one, or choose with {_options(unnamed)}."
             )
         if len(left) == 2 and (
             [_folded(table.names[column]) for column in left] in (["y", "x"], ["t", "x"])
@@ -34,6 +36,12 @@ def choose_columns(table: Table, asked: dict[str, str | None]) -> list[int]:
         ):
             left.reverse()
         chosen.update(zip(unnamed, left, strict=True))
+    *rows, last = table.sample
+    totals = [
+        cell for cell in last if TOTAL.fullmatch(cell) and not any(cell in row for row in rows)
+    ]
+    if totals and all(is_value(last[column]) for column in chosen.values()):
+        raise InputError(f"the last row, {totals[0]!r}, sums up the others. Remove or rename it.")
     return [chosen[role] for role in asked]
 
 

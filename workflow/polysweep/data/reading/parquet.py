@@ -24,7 +24,7 @@ def open_parquet(path: Path) -> Table:
         raise InputError("it holds no rows. Give a data file, or a folder of Parquet parts.")
     names = head.schema.names
 
-    def batches(columns: list[int], floats: bool) -> Iterator[Batch]:
+    def batches(columns: list[int], mark: str | None) -> Iterator[Batch]:
         wanted, row = [names[column] for column in columns], 1
         for file in files:
             for batch in record_batches(file, wanted):

@@ -79,8 +79,8 @@ class Table:
     format: str
     names: list[str]  # One per column, empty where the file gives none.
     sample: list[list[str]]  # The first data rows as text, each as wide as `names`.
-    # Takes column positions, and whether text may be parsed as plain floats on the way.
-    batches: Callable[[list[int], bool], Iterator[Batch]]
+    # Takes column positions, and a decimal mark if text may be parsed as floats on the way.
+    batches: Callable[[list[int], str | None], Iterator[Batch]]
     first_line: int = 1
     separator: str | None = None
     sheet: str | None = None

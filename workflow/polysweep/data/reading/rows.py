@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -165,10 +166,9 @@ def _used_rows(path: Path, cells: Cells) -> Iterator[tuple[list[Floats], NDArray
     """For each batch, the complete rows and the lines of the others."""
     with _blaming(path):
         for batch, values in cells:
-            gaps = np.logical_or.reduce([np.isnan(column) for column in values])
+            gaps = reduce(np.logical_or, map(np.isnan, values))
             if len(values) == len(ROLES) and (bad := (values[2] <= 0) & ~gaps).any():
-                remedy = "Correct it, drop such rows with --missing, or leave out --sigma."
-                raise cells.fault(batch, 2, bad, f"is not above 0, as a sigma must be. {remedy}")
+                raise cells.bad_cell(batch, 2, bad, "above 0, as --sigma requires")
             if gaps.any():
                 yield [column[~gaps] for column in values], batch.lines[gaps]
             else:

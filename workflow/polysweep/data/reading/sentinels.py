@@ -29,7 +29,7 @@ class Extremes:
 
     def add(self, values: Floats) -> None:
         # Any subset's extremes bound the true ones, which spares sorting the whole batch.
-        probe = np.unique(np.r_[list(self.counts), values[::64]])
+        probe, _ = np.unique(np.append(values[::256], list(self.counts)), return_counts=True)
         if len(probe) > 2 * KEPT:
             values = values[(values <= probe[KEPT - 1]) | (values >= probe[-KEPT])]
         distinct, counts = np.unique(values, return_counts=True)
@@ -59,6 +59,6 @@ class Extremes:
             return only_negative and len(rest) > 3 and gap > 10 * span
         if len(rest) > 1 and rest[0] * rest[1] > 0 and 1 < value / rest[0] < 2 * rest[0] / rest[1]:
             return len(rest) > KEPT and gap > span  # Otherwise the next of a series of multiples.
-        near = rest[: KEPT - 4]
+        near = rest if len(self.counts) < 2 * KEPT else rest[: KEPT - 4]  # Known neighbours.
         steps = [abs(a - b) for a, b in pairwise(near)] or [abs(rest[0])]
         return gap > 3 * max(steps) and (only_negative or gap > span / 10)

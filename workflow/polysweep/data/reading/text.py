@@ -24,39 +24,42 @@ from polysweep.errors import InputError
 
 MAX_LINE_BYTES = 2**20
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 def open_text(path: Path, options: ReadOptions) -> Table:
     compression = "gzip" if signature(path).startswith(b"\x1f\x8b") else None
-    with pa.input_stream(path.open("rb"), compression) as stream:
+    with pa.input_stream(pa.OSFile(bytes(path)), compression) as stream:
         opening = stream.read(2**16)
     while len(opening) > 2**15 and opening[-1] > 127:  # Do not end inside a character.
         opening = opening[:-4]
-    match = charset_normalizer.from_bytes(opening, threshold=1, cp_isolation=ENCODINGS).best()
+    # Columns of digits mislead the scoring of prose, so it gets just one character to look at.
+    match = charset_normalizer.from_bytes(
+        opening, steps=1, chunk_size=1, threshold=1, cp_isolation=ENCODINGS
+    ).best()
     if match is None:
         raise NoTableError
 
     def blocks() -> Iterator[bytes]:
-        with pa.input_stream(path.open("rb"), compression) as stream:
+        with pa.input_stream(pa.OSFile(bytes(path)), compression) as stream:
             yield from _blocks(pa.transcoding_input_stream(stream, match.encoding, "utf-8"))
 
     lines = b"".join(islice(blocks(), 2)).splitlines()
-    is_comment = re.compile(COMMENT.encode()).match
+    is_comment = re.compile(COMMENT.pattern.encode()).match
     filled = (n for n, line in enumerate(lines) if line.strip(b" \t,;") and not is_comment(line))
     lines = lines[: next(islice(filled, SAMPLE_ROWS, None), None)]
     separator = _separator([line for line in lines if not is_comment(line)])
     rows = list(_rows(_tidied(b"\n".join(lines), separator), separator, 1, strict=False))
     names, sample, first_line = find_layout(rows, options, separator)
 
-    def batches(columns: list[int], floats: bool) -> Iterator[Batch]:
+    def batches(columns: list[int], mark: str | None) -> Iterator[Batch]:
         parse = partial(_parse, separator=separator, width=len(names), columns=columns)
         pending: deque[Future[tuple[bytes, Batch | None]]] = deque()
         line = first_line
         with ThreadPoolExecutor(workers := min(pa.cpu_count(), 8)) as pool:
             for block in chain(_from_line(blocks(), first_line), [b""]):
                 if block:
-                    pending.append(pool.submit(parse, block, floats=floats))
+                    pending.append(pool.submit(parse, block, mark=mark))
                 while len(pending) > (2 * workers if block else 0):
                     text, batch = pending.popleft().result()
                     if batch is None:
@@ -74,27 +77,27 @@ def _blocks(stream: pa.NativeFile) -> Iterator[bytes]:
     """Whole lines, a megabyte or so at a time."""
     rest = stream.read(3).removeprefix(b"\xef\xbb\xbf")
     while more := stream.read(MAX_LINE_BYTES):
-        block = rest + more
-        if len(block) > MAX_LINE_BYTES and not re.compile(b"[\r\n]").search(
-            block, 0, MAX_LINE_BYTES + 1
-        ):
+        unfinished = len(rest) - max(rest.rfind(b"\n"), rest.rfind(b"\r")) - 1
+        room = MAX_LINE_BYTES - unfinished
+        if len(more) > room and not re.compile(b"[\r\n]").search(more, 0, room + 1):
             raise InputError("a line is longer than the limit of 1 MiB. Put each row on a line.")
-        end = block.rfind(b"\n") + 1
-        end = block.rfind(b"\r", end, -1) + 1 or end
-        if len(more) < MAX_LINE_BYTES:
-            end = 0 if len(block) <= MAX_LINE_BYTES else end
-        if b'"' in block and block.count(b'"', 0, end) % 2:  # Keep a quoted line break whole.
-            start = end
-            for _ in range(100):
-                start = block.rfind(b"\n", 0, max(start - 1, 0)) + 1
-                if start and end - start < 2**16 and block.count(b'"', start, end) % 2:
-                    end = start
-                    break
-        rest = block[end:]
-        if end:
-            yield block[:end]
+        end = more.rfind(b"\n") + 1 or more.rfind(b"\r", 0, -1) + 1
+        end = end or len(more)  # The file's last line.
+        if b'"' in more and (rest.count(b'"') + more.count(b'"', 0, end)) % 2:
+            end = _before_open_quote(more, end)
+        yield rest + memoryview(more)[:end]
+        rest = more[end:]
     if rest:
         yield rest
+
+
+def _before_open_quote(text: bytes, end: int) -> int:
+    """Where to end a block so that a cell with line breaks in it stays whole."""
+    start = end
+    while (start := text.rfind(b"\n", max(end - 2**14, 0), max(start - 1, 0)) + 1) > 0:
+        if text.count(b'"', start, end) % 2:
+            return start
+    return end
 
 
 def _from_line(blocks: Iterator[bytes], first_line: int) -> Iterator[bytes]:
@@ -109,12 +112,12 @@ def _from_line(blocks: Iterator[bytes], first_line: int) -> Iterator[bytes]:
 
 def _separator(lines: list[bytes]) -> str:
     """The separator that best splits the lines into values."""
-    lines = [line for line in lines if line.strip(b" \t,;")][-60:]
+    lines = [line for line in lines if line.strip(b" \t,;")]
     if lines and all(is_date(line.decode(errors="replace").strip()) for line in lines[1:] or lines):
         return "\t"  # One column, whose spaces and commas belong to its dates.
     text = b"\n".join(lines)
     splits = {
-        mark: [cells for _, cells in _rows(_tidied(text, mark), mark, 1, strict=False)]
+        mark: [cells for _, cells in _rows(_tidied(text, mark), mark, 1, strict=False)][-60:]
         for mark in SEPARATORS
         if mark == " " or mark.encode() in text
     }
@@ -127,7 +130,7 @@ def _separator(lines: list[bytes]) -> str:
             if rows and not aligned_by_tabs:
                 shares[mark] = [sum(map(is_value, cells)) / len(cells) for cells in rows]
         for mark in "\t;|":  # Unlike commas and spaces, these never stand inside a value.
-            if mark in shares and 2 * len(shares[mark]) >= max(map(len, shares.values())):
+            if mark in shares and 2 * len(shares[mark]) > max(map(len, shares.values())):
                 return mark
         if shares:
             return max(shares, key=lambda mark: sum(shares[mark]))
@@ -147,10 +150,9 @@ def _tidied(block: bytes, separator: str) -> bytes:
 
 def _rows(block: bytes, separator: str, first_line: int, strict: bool = True) -> Iterator[Row]:
     """The rows that are not empty. Strictness keeps an open quote from swallowing later rows."""
-    is_comment = re.compile(COMMENT).match
     lines = io.StringIO(block.decode(errors="replace"), newline=None)
     reader = csv.reader(
-        (line.replace('"', "") if is_comment(line) else line for line in lines),
+        (line.replace('"', "") if COMMENT.match(line) else line for line in lines),
         delimiter=separator,
         skipinitialspace=True,
         strict=strict,
@@ -167,17 +169,17 @@ def _rows(block: bytes, separator: str, first_line: int, strict: bool = True) ->
 
 
 def _parse(
-    block: bytes, separator: str, width: int, columns: list[int], floats: bool
+    block: bytes, separator: str, width: int, columns: list[int], mark: str | None
 ) -> tuple[bytes, Batch | None]:
     """The tidied block, and its columns if each of its lines is one row of the usual width."""
     block = _tidied(block, separator)
-    if any(mark in block for mark in b"#%/"):
-        block = re.sub(f"\n{COMMENT}[^\r\n]*".encode(), b"\n", b"\n" + block)[1:]
-        if b"\r" in block and re.search(f"\r{COMMENT}".encode(), block):
+    if any(sign in block for sign in b"#%/"):
+        block = re.sub(f"\n{COMMENT.pattern}[^\r\n]*".encode(), b"\n", b"\n" + block)[1:]
+        if b"\r" in block and re.search(f"\r{COMMENT.pattern}".encode(), block):
             return block, None
     names = [str(column) for column in range(width)]
     wanted = [names[column] for column in columns]
-    for kind in [pa.float64()] * floats + [pa.string()]:
+    for kind in [pa.float64()] * bool(mark) + [pa.string()]:
         with suppress(pa.ArrowInvalid):
             table = pyarrow.csv.read_csv(
                 pa.py_buffer(block),
@@ -190,6 +192,7 @@ def _parse(
                     include_columns=wanted,
                     null_values=MISSING,
                     strings_can_be_null=True,
+                    decimal_point=mark or ".",
                 ),
             )
             if b'"' in block and len(table) != len(block.splitlines()):

@@ -31,7 +31,7 @@ def open_workbook(path: Path, options: ReadOptions) -> Table:
         workbook = CalamineWorkbook.from_filelike(file)
 
     def table(name: str) -> Table:
-        return _table(workbook.get_sheet_by_name(name), options)
+        return _table(workbook.get_sheet_by_name(name, load_merged_cells=False), options)
 
     names = workbook.sheet_names
     if options.sheet is not None:
@@ -86,13 +86,14 @@ def _check_extent(archive: zipfile.ZipFile, member: str) -> None:
 def _table(sheet: CalamineSheet, options: ReadOptions) -> Table:
     def rows() -> Iterator[Row]:
         # iter_rows starts at the sheet's first row, but at its first filled column.
+        left = sheet.start[1] if sheet.start else 0
         for line, values in enumerate(sheet.iter_rows() if sheet.start else [], 1):
             if any(cells := [_text(value) for value in values]):
-                yield line, cells
+                yield line, [""] * left + cells
 
     names, sample, first_line = find_layout(list(islice(rows(), SAMPLE_ROWS)), options)
 
-    def batches(columns: list[int], floats: bool) -> Iterator[Batch]:
+    def batches(columns: list[int], mark: str | None) -> Iterator[Batch]:
         body = (row for row in rows() if row[0] >= first_line)
         while some := list(islice(body, 2**14)):
             yield gather(some, columns, len(names))
