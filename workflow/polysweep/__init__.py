@@ -1,0 +1,38 @@
+"""Polynomial curve fitting, as in chapter 1 of Bishop's PRML, with every digit right.
+
+Names load on first use, so that the Snakefile and the light commands never wait for numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from polysweep.exports import export as export
+    from polysweep.fitting.api import fit as fit
+    from polysweep.fitting.api import posterior as posterior
+    from polysweep.fitting.api import sweep as sweep
+    from polysweep.fitting.grid import Grid as Grid
+    from polysweep.fitting.model import Model as Model
+    from polysweep.fitting.replicates import bias_variance as bias_variance
+    from polysweep.model_file import load as load
+    from polysweep.model_file import save as save
+
+_HOMES = {
+    "fit": "fitting.api",
+    "sweep": "fitting.api",
+    "posterior": "fitting.api",
+    "bias_variance": "fitting.replicates",
+    "Grid": "fitting.grid",
+    "Model": "fitting.model",
+    "load": "model_file",
+    "save": "model_file",
+    "export": "exports",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'polysweep' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"polysweep.{_HOMES[name]}"), name)
+    return globals()[name]

@@ -1,0 +1,1 @@
+"""The mathematics. It knows no files, pandas, matplotlib or Snakemake."""

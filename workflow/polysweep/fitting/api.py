@@ -1,0 +1,121 @@
+"""`fit`, `sweep` and `posterior`: check the arguments, and make a grid."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from polysweep.arrays import as_numbers
+from polysweep.errors import InputError
+from polysweep.fitting.basis import Basis
+from polysweep.fitting.grid import Grid
+from polysweep.fitting.model import Model
+from polysweep.fitting.objective import Objective
+from polysweep.fitting.problem import Problem
+from polysweep.fitting.rows import Rows
+from polysweep.fitting.sums import Sums
+from polysweep.fitting.uncertainty import Posterior, posterior_of
+from polysweep.limits import MAX_DEGREE, MAX_LAMBDAS
+
+
+def _axis(name: str, values: Any, most: float, whole: bool) -> np.ndarray:
+    if hasattr(values, "__len__") and getattr(values, "ndim", 1) and len(values) > MAX_LAMBDAS:
+        raise InputError(f"{name} has {len(values):,} values, and the limit is {MAX_LAMBDAS:,}.")
+    axis = np.array(as_numbers(name, values), ndmin=1)
+    if axis.ndim != 1 or not axis.size:
+        raise InputError(f"{name} must be a number or a list of them, and not empty.")
+    good = (axis >= 0) & (axis <= most)
+    if whole:
+        good &= axis == np.floor(axis)
+    if not good.all():
+        kind = "whole numbers" if whole else "finite numbers"
+        raise InputError(f"{name} takes {kind} from 0 to {most:g}; got {axis[good.argmin()]:g}.")
+    return axis.astype(np.intp) if whole else axis
+
+
+def sweep_rows(
+    rows: Rows,
+    degrees: ArrayLike,
+    lambdas: ArrayLike,
+    test: Rows | None = None,
+    *,
+    through_origin: bool = False,
+    penalty: str = "raw",
+    loss: str = "sum",
+    names: tuple[str, str] = ("degrees", "lambdas"),
+) -> Grid:
+    """`sweep`, on rows that may be streamed."""
+    all_degrees = _axis(names[0], degrees, MAX_DEGREE, whole=True)
+    all_lambdas = _axis(names[1], lambdas, 1e300, whole=False)
+    survey, origin = rows.survey, bool(through_origin)
+    objective = Objective(penalty, loss, origin, survey.sigma is not None)
+    basis = Basis.spanning(survey.x, survey.sigma, int(all_degrees.max()) + 1, origin)
+    problem = Problem(Sums(rows, basis), objective, survey)
+    return Grid(problem, all_degrees, all_lambdas, Sums(test, basis) if test else None)
+
+
+def sweep(
+    x: ArrayLike,
+    t: ArrayLike,
+    degrees: ArrayLike,
+    lambdas: ArrayLike = (0.0,),
+    *,
+    sigma: ArrayLike | None = None,
+    through_origin: bool = False,
+    penalty: str = "raw",
+    loss: str = "sum",
+    test: tuple[ArrayLike, ...] | None = None,
+) -> Grid:
+    """Fit every degree at every λ, from one pass over the rows.
+
+    `test` is (x, t) or (x, t, sigma), for `test_rms`. The other options are those of `fit`.
+    """
+    rows, test_rows = Rows.of(x, t, sigma), None
+    if test is not None:
+        if len(test) not in (2, 3):
+            raise InputError("test must be (x, t) or (x, t, sigma).")
+        test_rows = Rows.of(*test, x_origin=rows.x_origin, label="test ")
+        if test_rows.x_origin != rows.x_origin:
+            raise InputError("test x holds dates but x does not; give both in the same form.")
+    return sweep_rows(
+        rows, degrees, lambdas, test_rows, through_origin=through_origin, penalty=penalty, loss=loss
+    )
+
+
+def fit(
+    x: ArrayLike,
+    t: ArrayLike,
+    degree: int,
+    lam: float = 0.0,
+    *,
+    sigma: ArrayLike | None = None,
+    through_origin: bool = False,
+    penalty: str = "raw",
+    loss: str = "sum",
+) -> Model:
+    """Fit one polynomial by least squares (equation 1.2) or, if `lam` > 0, by ridge (1.4).
+
+    `sigma` is the known standard deviation of each t. `penalty="scaled"` makes λ independent of
+    units and offsets, and `loss="mean"` multiplies it by N. Raises ValueError rather than return a
+    weight that is not right to 9 digits.
+    """
+    return _one(
+        Rows.of(x, t, sigma), degree, lam, through_origin=through_origin, penalty=penalty, loss=loss
+    ).model_at(0, 0)
+
+
+def _one(rows: Rows, degree: int, lam: float, **options: Any) -> Grid:
+    grid = sweep_rows(rows, degree, lam, names=("degree", "lam"), **options)
+    if grid.solved.size > 1:
+        raise InputError("degree and lam must be single numbers; use sweep for several.")
+    return grid
+
+
+def posterior(x: ArrayLike, t: ArrayLike, degree: int, alpha: float, beta: float) -> Posterior:
+    """The Bayesian fit with prior precision `alpha` on each weight and noise precision `beta`."""
+    for name, value in (("alpha", alpha), ("beta", beta)):
+        if not 0 < value < math.inf:
+            raise InputError(f"{name} must be finite and above 0; got {value}.")
+    grid = _one(Rows.of(x, t), degree, alpha / beta)
+    return posterior_of(grid.problem, grid.model_at(0, 0), beta)

@@ -1,0 +1,123 @@
+"""Exact leave-one-out errors of every (M, λ), in one pass over the rows.
+
+Left out, a row would have the residual r / (1 - h), where r and its leverage h are those of the
+fit to all rows. With q_k the polynomials that `solve` leaves in its factors, degree M adds q_M² to
+h and a multiple of q_M to the fit.
+"""
+
+import numpy as np
+
+from polysweep.arrays import Array
+from polysweep.fitting.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    fma,
+    inline,
+    kernel,
+    larger,
+    live,
+    load,
+    splat,
+    store,
+    take,
+)
+from polysweep.fitting.kernels.moments import slope, twice_u
+
+STEPS = 32
+TILE = STEPS * WIDTH
+
+
+@inline
+def _add_term(
+    sums: tuple[Lanes, ...], phi: Array, k: int, step: int, factor: float
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    return (
+        fma(load(phi, (k, step, 0)), factor, sums[0]),
+        fma(load(phi, (k, step + 1, 0)), factor, sums[1]),
+        fma(load(phi, (k, step + 2, 0)), factor, sums[2]),
+        fma(load(phi, (k, step + 3, 0)), factor, sums[3]),
+    )
+
+
+@kernel
+def leave_one_out(
+    x: Array,
+    t: Array,
+    sigma: Array,
+    low: float,
+    high: float,
+    unit: float,
+    origin: bool,
+    factors: Array,
+    needed: int,
+    scale: float,
+    paired: bool,
+) -> Array:
+    """For each [λ, M]: Σ d, Σ d² and the greatest leverage.
+
+    `factors` is [λ, M, k], and the first `needed` degrees are scored. d is the square of a
+    left-out residual times `scale`; if `paired`, less that of the first λ's last degree.
+    """
+    count, size = factors.shape[0], factors.shape[1]
+    sums = np.zeros((count, size, 3, WIDTH))
+    phi = np.zeros((size + 1, STEPS, WIDTH))  # the last is τ
+    state = np.zeros((STEPS, 5, WIDTH))  # r, h, the latest d, the d to subtract, and q
+    gain, shift = slope(low, high), int(origin)
+    for first in range(0, x.size, TILE):
+        steps = -(-min(TILE, x.size - first) // (8 * WIDTH)) * 8
+        for step in range(steps):
+            row = first + step * WIDTH
+            xs, f = take(x, row, x.size), live(row, x.size)
+            if sigma.size:
+                f = f * unit / take(sigma, row, x.size)
+            store(phi, (size, step, 0), f * take(t, row, x.size) * scale)
+            u2 = twice_u(xs, low, gain)[0]
+            now = f * xs if origin else f
+            before = now * u2 * 0.5
+            for k in range(shift, size):
+                store(phi, (k, step, 0), now)
+                now, before = fma(u2, now, -before), now
+            store(state, (step, 3, 0), splat(0.0))
+
+        for cell in range(count):
+            for step in range(steps):
+                store(state, (step, 0, 0), load(phi, (size, step, 0)))
+                store(state, (step, 1, 0), splat(0.0))
+            for m in range(needed):
+                y = factors[cell, m, size] * scale
+                total, spread = load(sums, (cell, m, 0, 0)), load(sums, (cell, m, 1, 0))
+                top = load(sums, (cell, m, 2, 0))
+                for step in range(0, steps, 8):  # Eight sums at once hide the latency of each.
+                    first_four = last_four = (splat(0.0), splat(0.0), splat(0.0), splat(0.0))
+                    for k in range(m + 1):
+                        first_four = _add_term(first_four, phi, k, step, factors[cell, m, k])
+                        last_four = _add_term(last_four, phi, k, step + 4, factors[cell, m, k])
+                    for i in range(4):
+                        store(state, (step + i, 4, 0), first_four[i])
+                        store(state, (step + i + 4, 4, 0), last_four[i])
+                for step in range(steps):
+                    q = load(state, (step, 4, 0))
+                    r, h = (
+                        fma(q, -y, load(state, (step, 0, 0))),
+                        fma(q, q, load(state, (step, 1, 0))),
+                    )
+                    left_out = r / (1.0 - h)
+                    d = fma(left_out, left_out, -load(state, (step, 3, 0)))
+                    total, spread, top = total + d, fma(d, d, spread), larger(top, h)
+                    store(state, (step, 0, 0), r)
+                    store(state, (step, 1, 0), h)
+                    store(state, (step, 2, 0), d)
+                store(sums, (cell, m, 0, 0), total)
+                store(sums, (cell, m, 1, 0), spread)
+                store(sums, (cell, m, 2, 0), top)
+            if paired and cell == 0:
+                for step in range(steps):
+                    store(state, (step, 3, 0), load(state, (step, 2, 0)))
+    result = np.zeros((count, size, 3))
+    for cell in range(count):
+        for m in range(needed):
+            for lane in range(WIDTH):
+                result[cell, m, 0] += sums[cell, m, 0, lane]
+                result[cell, m, 1] += sums[cell, m, 1, lane]
+                result[cell, m, 2] = max(result[cell, m, 2], sums[cell, m, 2, lane])
+    return result

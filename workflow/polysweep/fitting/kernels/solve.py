@@ -1,0 +1,212 @@
+"""From the moments to the weights of every (M, λ), with a lane for each λ.
+
+In the basis φ, equation 1.4 is least where K a = b, with K = A + λ PᵀP. C takes the coefficients
+a to the weights w, and P takes them to what is penalised. The system of degree M is the leading
+block of the largest, so one K = L D Lᵀ for each λ serves every M: with Z = L⁻¹ and y = D⁻¹ Z b,
+degree M adds y_M Z_M to the coefficients of degree M - 1.
+
+Through the origin, φ_0 is a placeholder that is zero on every row, and φ_k is x T_(k-1).
+"""
+
+import numpy as np
+
+from polysweep.arrays import Array
+from polysweep.fitting.kernels import double_double as dd
+from polysweep.fitting.kernels.lanes import (
+    WIDTH,
+    fabs,
+    fma,
+    inline,
+    kernel,
+    larger,
+    load,
+    splat,
+    sqrt,
+    store,
+    take,
+    unless_below,
+)
+from polysweep.fitting.kernels.moments import slope, twice_u
+
+EPSILON = 2.0**-98  # The relative error of the moments and of the elimination, with a margin.
+DIGITS = 1e-9  # Each weight is right to this fraction of itself,
+FLOOR = 1e-7  # or of FLOOR max|t| / max|x|^i if that is larger, which allows for true zeros.
+CURVE = 1e-11  # The fitted values are right to this fraction of t.
+TINY = 1e-280  # Below this a double-double starts to underflow.
+
+
+@inline
+def _zeros(rows: int, columns: int, lanes: int) -> Array:
+    return np.zeros((2, rows, columns, lanes))
+
+
+@kernel
+def normal_equations(moments: Array, origin: bool) -> Array:
+    """The lower triangle of [[A, b], [bᵀ, Σ τ²]], the same in every lane."""
+    size, shift = moments.shape[1] - 1, int(origin)
+    sums = _zeros(2 * size, 1, WIDTH)  # Σ f² T_k
+    system = _zeros(size + 1, size + 1, WIDTH)
+    for k in range(2 * size - 1):
+        i, j = (k + 1) // 2, k % 2
+        total = splat(moments[0, i, j]), splat(moments[1, i, j])
+        if k > 1:
+            total = dd.add(dd.scale(total, 2.0), dd.neg(dd.get(sums, j, 0, 0)))
+        dd.put(sums, k, 0, 0, total)
+    for i in range(size - shift):
+        for j in range(i + 1):
+            total = dd.add(dd.get(sums, i + j, 0, 0), dd.get(sums, i - j, 0, 0))
+            dd.put(system, i + shift, j + shift, 0, dd.scale(total, 0.5))
+        dd.put(system, size, i + shift, 0, (splat(moments[0, i, 2]), splat(moments[1, i, 2])))
+    dd.put(system, size, size, 0, (splat(moments[0, 0, 1]), splat(moments[1, 0, 1])))
+    return system
+
+
+@kernel
+def to_powers(size: int, low: float, high: float, origin: bool, unit: float) -> Array:
+    """C transposed: [k, i] is the coefficient of (x / unit)^i in φ_k, by Chebyshev's recurrence."""
+    powers, shift = _zeros(size, size, WIDTH), int(origin)
+    gain = slope(low, high)
+    offset, gain = twice_u(splat(0.0), low, gain), dd.tidy(dd.mul(gain, dd.pair(unit)))
+    for k in range(shift, size):
+        for i in range(shift, k + 1):
+            if k == shift:
+                value = dd.pair(unit if origin else 1.0)
+            else:
+                value = dd.mul(offset, dd.get(powers, k - 1, i, 0))
+                if i:
+                    value = dd.mul_add(gain, dd.get(powers, k - 1, i - 1, 0), value)
+                if k == shift + 1:
+                    value = dd.scale(dd.tidy(value), 0.5)
+                else:
+                    value = dd.add(value, dd.neg(dd.get(powers, k - 2, i, 0)))
+            dd.put(powers, k, i, 0, value)
+    return powers
+
+
+@kernel
+def solve(
+    system: Array,
+    powers: Array,
+    penalised: Array,
+    free: int,
+    origin: bool,
+    lambdas: Array,
+    strength: float,
+    top_x: float,
+    top_t: float,
+) -> tuple[Array, Array, Array, Array]:
+    """Fit every degree at `strength` times each λ. The first `free` powers go unpenalised.
+
+    Returns, with λ padded to whole lanes:
+        weights       [M, power, λ]
+        coefficients  [2, M, k, λ]
+        factors       [2, M, k, λ]: Z_M / sqrt(d_M), and y_M sqrt(d_M) in the last k
+        risk          [M, λ]: the error bound over the error allowed; trust a cell below 1
+    """
+    size = powers.shape[1]
+    padded = -(-lambdas.size // WIDTH) * WIDTH
+    weights, risk = np.zeros((size, size, padded)), np.empty((size, padded))
+    coefficients, factors = _zeros(size, size, padded), _zeros(size, size + 1, padded)
+    penalty, lower = _zeros(size, size, WIDTH), _zeros(size + 1, size + 1, WIDTH)
+    inverse, work = _zeros(size, size, WIDTH), _zeros(4, size + 1, WIDTH)
+    bound = _zeros(2, size, WIDTH)  # [0, 0]: s_j; [0, 1] and [1, 1]: each weight's two error terms
+    for i in range(size):
+        for j in range(i + 1):
+            total = dd.pair(0.0)
+            for p in range(free, j + 1):
+                total = dd.mul_add(dd.get(penalised, i, p, 0), dd.get(penalised, j, p, 0), total)
+            dd.put(penalty, i, j, 0, dd.tidy(total))
+    mass = system[0, int(origin), int(origin), 0] if size > origin else 1.0
+
+    for lane in range(0, padded, WIDTH):
+        lam = dd.mul((take(lambdas, lane, lambdas.size), splat(0.0)), dd.pair(strength))
+        # K = L D Lᵀ, row by row. b is one more row, and its row of L is y. work[1] is 1/d.
+        for i in range(size + 1):
+            for j in range(min(i + 1, size)):
+                total = dd.get(system, i, j, 0)
+                if i < size:
+                    total = dd.mul_add(lam, dd.get(penalty, i, j, 0), total)
+                if origin and i == 0:
+                    total = dd.pair(mass)
+                if i == j:
+                    store(bound, (0, 0, i, 0), sqrt(fma(lam[0], TINY, larger(total[0], mass))))
+                for p in range(j):
+                    total = dd.mul_add(dd.get(work, 0, p, 0), dd.get(lower, j, p, 0), total)
+                total = dd.two_sum(total[0], total[1])
+                if i == j:
+                    dd.put(work, 1, j, 0, dd.reciprocal(total))
+                else:
+                    dd.put(work, 0, j, 0, dd.neg(total))
+                    dd.put(lower, i, j, 0, dd.tidy(dd.mul(total, dd.get(work, 1, j, 0))))
+
+        reach, condition = sqrt(splat(system[0, size, size, 0])), splat(0.0)
+        for m in range(size):
+            # A negative pivot makes this NaN, which fails this degree and every higher one.
+            root = sqrt(dd.get(work, 1, m, 0)[0])
+            y, over_d, g = dd.get(lower, size, m, 0), root * root, splat(0.0)
+            for j in range(m + 1):
+                z = dd.pair(-1.0 if j == m else 0.0)
+                for p in range(j, m):
+                    z = dd.mul_add(dd.get(lower, m, p, 0), dd.get(inverse, p, j, 0), z)
+                z = dd.neg(dd.tidy(z))
+                dd.put(inverse, m, j, 0, z)
+                dd.put(factors, m, j, lane, dd.mul(z, (root, splat(0.0))))
+                a = dd.get(coefficients, m - 1, j, lane) if j < m else dd.pair(0.0)
+                dd.put(coefficients, m, j, lane, dd.tidy(dd.mul_add(y, z, a)))
+                g = fma(fabs(z[0]), load(bound, (0, 0, j, 0)), g)
+            store(factors, (0, m, size, lane), y[0] / root)
+            reach, condition = fma(fabs(y[0]), g, reach), fma(g * g, over_d, condition)
+
+            floor = FLOOR * top_t
+            total_risk = condition * (EPSILON / CURVE)
+            if m >= origin:
+                total_risk = total_risk + TINY / abs(powers[0, m, m, 0])
+            for i in range(m + 1):
+                column, size_of_terms = dd.pair(0.0), splat(0.0)  # (C Zᵀ)_im
+                for j in range(i, m + 1):
+                    c, z = dd.get(powers, j, i, 0), dd.get(inverse, m, j, 0)
+                    column = dd.mul_add(c, z, column)
+                    size_of_terms = fma(fabs(c[0]), fabs(z[0]), size_of_terms)
+                column = dd.two_sum(column[0], column[1])
+                w, carried, rounded = dd.pair(0.0), splat(0.0), splat(0.0)
+                if i < m:
+                    w, (carried, rounded) = dd.get(work, 2, i, 0), dd.get(bound, 1, i, 0)
+                w = dd.tidy(dd.mul_add(y, column, w))
+                carried = fma(fabs(column[0]), g * over_d, carried)
+                rounded = fma(size_of_terms, fabs(y[0]), rounded)
+                dd.put(work, 2, i, 0, w)
+                dd.put(bound, 1, i, 0, (carried, rounded))
+                error = fma(fma(reach, carried, rounded), EPSILON, TINY)
+                store(weights, (m, i, lane), unless_below(w[0], error))
+                total_risk = total_risk + error / (larger(fabs(w[0]), floor) * DIGITS) + w[0] * 0.0
+                floor /= top_x
+            store(risk, (m, lane), total_risk)
+    return weights, coefficients, factors, risk
+
+
+@kernel
+def squares(system: Array, coefficients: Array, targets: bool, spread: float) -> Array:
+    """[0, M, λ] is Σ (y - τ)², or Σ y² without `targets`; [1, M, λ] bounds its rounding error.
+
+    `spread` bounds sqrt(Σ φ_k²) for every k.
+    """
+    size = system.shape[1] - 1
+    result = np.empty((2, size, coefficients.shape[3]))
+    for lane in range(0, result.shape[2], WIDTH):
+        for m in range(size):
+            total = dd.get(system, size, size, 0) if targets else dd.pair(0.0)
+            reach = sqrt(total[0])
+            for i in range(m + 1):
+                a = dd.get(coefficients, m, i, lane)
+                half = dd.mul(dd.scale(dd.get(system, i, i, 0), 0.5), a)
+                for j in range(i):
+                    half = dd.mul_add(
+                        dd.get(system, i, j, 0), dd.get(coefficients, m, j, lane), half
+                    )
+                if targets:
+                    half = dd.add(half, dd.neg(dd.get(system, size, i, 0)))
+                total = dd.mul_add(dd.scale(a, 2.0), half, total)
+                reach = fma(fabs(a[0]), spread, reach)
+            store(result, (0, m, lane), total[0] + total[1])
+            store(result, (1, m, lane), reach * reach * EPSILON)
+    return result

@@ -1,0 +1,111 @@
+"""The solve of kernels/solve.py again, in as many digits as it takes.
+
+It serves the few cells whose error bound fails in double-double, and everything about a single
+model that is not its weights.
+"""
+
+from collections.abc import Callable
+from decimal import Decimal
+
+import numpy as np
+
+from polysweep.fitting.digits import Decimals, precision
+from polysweep.fitting.kernels.solve import CURVE, DIGITS, EPSILON, FLOOR
+from polysweep.fitting.problem import Problem
+from polysweep.fitting.sums import Sums
+from polysweep.limits import MAX_DIGITS
+
+_NEGLIGIBLE = Decimal("1e-60")
+
+
+class Solution:
+    """The fits at one λ, from degree 0 to `degree` or to the first pivot that is not positive.
+
+    `exact` takes the sums from whole numbers, not from the double-double moments.
+    """
+
+    def __init__(self, problem: Problem, lam: float, degree: int, exact: bool, digits: int):
+        self.problem, self.exact, self.digits, size = problem, exact, digits, degree + 1
+        with precision(digits):
+            system, origin = problem.sums.matrix(exact, digits), int(problem.basis.origin)
+            powers, penalty = (matrix[:size, :size] for matrix in problem.matrices(digits))
+            self.lam = Decimal(lam) * Decimal(problem.strength)
+            k = system[:size, :size] + self.lam * penalty if lam else system[:size, :size].copy()
+            mass = (system[origin, origin] if size > origin else 0) or Decimal(1)
+            if origin:
+                k[0, 0] = mass
+            rounding = Decimal(10) ** (5 - digits)
+            epsilon = rounding if exact else Decimal(EPSILON)
+            s = np.sqrt(epsilon * mass + rounding * k.diagonal())
+            self.wants_digits = exact or rounding * k.diagonal().max() > epsilon * mass / 10**6
+
+            z, self.pivots = _eliminate(k)
+            size, d = len(self.pivots), self.pivots
+            powers = powers[:size, :size]
+            self.y = z.dot(system[-1, :size]) / d
+            self.coefficients = np.cumsum(self.y[:, None] * z, axis=0)
+            self.orthogonal, self.orthogonal_powers = z, z.dot(powers)
+            weights = np.cumsum(self.y[:, None] * self.orthogonal_powers, axis=0)
+
+            g = abs(z).dot(s[:size])
+            self.reach = (epsilon * system[-1, -1]).sqrt() + np.cumsum(abs(self.y) * g)
+            self.condition = np.cumsum(g * g / d)
+            carried = np.cumsum(abs(self.orthogonal_powers) * (g / d)[:, None], axis=0)
+            rounded = np.cumsum(abs(self.y)[:, None] * abs(z).dot(abs(powers)), axis=0)
+            error = self.reach[:, None] * carried + rounding * rounded
+            floor = Decimal(FLOOR * problem.top_t) / Decimal(problem.top_x) ** np.arange(
+                size, dtype=object
+            )
+            self.allowed = Decimal(DIGITS) * np.maximum(abs(weights), floor)
+            self.weights = np.where(abs(weights) <= error, 0, weights)
+            # Exact sums can give any accuracy, so they are asked for every digit of a float64.
+            margin, curve = (10**12, _NEGLIGIBLE) if exact else (2, Decimal(CURVE))
+            self._right = (margin * error <= self.allowed).all(axis=1) & (self.condition < curve)
+
+    def is_right(self, degree: int) -> bool:
+        return degree < len(self.pivots) and bool(self._right[degree])
+
+    def squares(self, degree: int, sums: Sums) -> Decimal:
+        """Σ (y - τ)² over any rows: twice the book's equation 1.2."""
+        with precision(self.digits):
+            used = [*range(degree + 1), -1]
+            system = sums.matrix(self.exact, self.digits)[np.ix_(used, used)]
+            a = np.append(self.coefficients[degree, : degree + 1], -1)
+            total: Decimal = a.dot(system).dot(a)
+            return total if total > (self.reach[degree] ** 2 if self.exact else 0) else Decimal(0)
+
+    def orthonormal(self) -> Decimals:
+        """The polynomials q_k, with K⁻¹ = Σ q_k q_kᵀ."""
+        with precision(self.digits):
+            return np.asarray(self.orthogonal / np.sqrt(self.pivots)[:, None])
+
+
+def _eliminate(k: Decimals) -> tuple[Decimals, Decimals]:
+    """Z and d with Z K Zᵀ = diag(d), as far as the pivots are positive. K is overwritten."""
+    z, size = np.eye(len(k), dtype=object), 0
+    for i in range(len(k)):
+        if not k[i, i] > 0:
+            break
+        ratio, size = k[i + 1 :, i, None] / k[i, i], i + 1
+        k[size:, size:] -= ratio * k[i, size:]
+        z[size:, :size] -= ratio * z[i, :size]
+    return z[:size, :size], k.diagonal()[:size]
+
+
+def solve_precisely(
+    problem: Problem, lam: float, degree: int, content: Callable[[Solution], bool] = lambda _: True
+) -> Solution:
+    """The cheapest solution that is right at `degree` and exact or good enough for `content`.
+
+    Past the limits on rows or digits, it is the best that could be had.
+    """
+    for exact in (False, True) if problem.rows.small else (False,):
+        digits = 80
+        while True:
+            solution = Solution(problem, lam, degree, exact, digits)
+            if all(map(solution.is_right, range(degree + 1))) and (exact or content(solution)):
+                return solution
+            if digits >= MAX_DIGITS or not solution.wants_digits:
+                break
+            digits *= 2
+    return solution

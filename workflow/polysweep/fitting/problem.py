@@ -1,0 +1,57 @@
+"""Rows and an objective: everything about a fit except M and λ."""
+
+from decimal import Decimal
+
+import numpy as np
+
+from polysweep.arrays import Array
+from polysweep.fitting.basis import chebyshev_table
+from polysweep.fitting.digits import Decimals, precision
+from polysweep.fitting.kernels.solve import solve, to_powers
+from polysweep.fitting.objective import Objective
+from polysweep.fitting.rows import Survey
+from polysweep.fitting.sums import Sums
+
+
+class Problem:
+    """`survey` sets the scale of the tolerances and the penalty; a fold takes that of all rows."""
+
+    def __init__(self, sums: Sums, objective: Objective, survey: Survey):
+        self.sums, self.objective, self.survey = sums, objective, survey
+        self.rows, self.basis = sums.rows, sums.basis
+        self.top_x = max(-survey.x[0], survey.x[1]) or 1.0
+        self.top_t = max(-survey.t[0], survey.t[1]) or 1.0
+        self._scaled = objective.penalty == "scaled"
+        count = self.rows.count
+        # What multiplies λ, given that the sums weight each row by (unit/σ)².
+        self.strength = sums.mass / count if self._scaled else self.basis.unit * self.basis.unit
+        self.strength *= count if objective.loss == "mean" else 1
+        self._matrices: dict[int, tuple[Decimals, Decimals]] = {}
+
+    def solve(self, lambdas: Array) -> tuple[Array, Array, Array, Array]:
+        """Every degree at every λ, in double-double. See kernels/solve.py."""
+        size, origin, span = self.basis.size, self.basis.origin, (self.basis.low, self.basis.high)
+        powers = penalised = to_powers(size, *span, origin, 1.0)
+        if self._scaled:
+            mapped = (*span, True, self.top_x) if origin else (-1.0, 1.0, False, 1.0)
+            penalised = to_powers(size, *mapped)
+        terms = (self.sums.system, powers, penalised, int(self._scaled), origin)
+        return solve(*terms, lambdas, self.strength, self.top_x, self.top_t)
+
+    def matrices(self, digits: int) -> tuple[Decimals, Decimals]:
+        """C transposed and PᵀP, in so many digits."""
+        if digits not in self._matrices:
+            with precision(digits):
+                size = self.basis.size
+                powers = penalised = self.basis.to_powers()
+                if self._scaled and self.basis.origin:
+                    penalised = powers * Decimal(self.top_x) ** np.arange(size, dtype=object)
+                elif self._scaled:
+                    penalised = chebyshev_table(size)[:, 1:]
+                self._matrices[digits] = powers, penalised.dot(penalised.T)
+        return self._matrices[digits]
+
+    def highest_degree(self) -> int:
+        """The highest degree in the basis that the rows determine without a penalty."""
+        shift = int(self.basis.origin)
+        return self.rows.distinct(self.basis.size, skip_zero=self.basis.origin) - 1 + shift
