@@ -196,11 +196,13 @@ def test_quoted_line_breaks_across_blocks():
 def test_same_spool_on_any_number_of_threads_and_without_pandas(tmp_path):
     (tmp_path / "a.csv").write_text(pairs(range(300_000), range(300_000)) + "1,NA\n")
     program = """
-import sys, pathlib, pyarrow
-sys.modules["pandas"] = None
+import os, pathlib, pyarrow
+from polysweep.startup import skip_pandas
+skip_pandas()
 from polysweep.data.reading import ReadOptions, scan
 for threads in (1, 4):
     pyarrow.set_cpu_count(threads)
+    os.environ["POLYSWEEP_THREADS"] = str(threads)
     scan(pathlib.Path("a.csv"), ReadOptions(), pathlib.Path(str(threads)))
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)

@@ -47,6 +47,12 @@ def days_from(origin: str, dates: NDArray[np.datetime64]) -> Array:
     return np.asarray((dates - np.datetime64(origin)) / np.timedelta64(1, "D"), dtype=np.float64)
 
 
+def date_text(origin: str, days: float) -> str:
+    """The reverse of `days_from`, to the millisecond."""
+    moment = np.datetime64(origin) + np.timedelta64(round(days * 86_400_000), "ms")
+    return str(np.datetime_as_string(moment, unit="auto"))
+
+
 def require_finite(name: str, values: Array) -> None:
     if not np.isfinite(values).all():
         index = int(np.argmin(np.isfinite(values)))

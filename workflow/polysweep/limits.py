@@ -4,4 +4,5 @@ MAX_DEGREE = 30
 MAX_LAMBDAS = 2_000
 MAGNITUDE = 1e120  # The largest |x|, |t| or σ lies between the reciprocal of this and itself.
 SMALL_ROWS = 1_000_000  # Up to here rows are held in memory, and exact methods are affordable.
+MAX_GENERATED = 20_000_000  # rows in a study, replicates included
 MAX_DIGITS = 5_120

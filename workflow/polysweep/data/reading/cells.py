@@ -7,8 +7,9 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
+from polysweep.arrays import Array
 from polysweep.data.reading.columns import holds_dates
-from polysweep.data.reading.records import Batch, Floats, ReadOptions, Table
+from polysweep.data.reading.records import Batch, ReadOptions, Table
 from polysweep.data.reading.spelling import GROUPING, MISSING, NOT_FINITE, NUMBER, is_number
 from polysweep.errors import InputError
 
@@ -49,7 +50,7 @@ class Cells:
             with suppress(ValueError):
                 self.missing_numbers.append(float(value.replace(",", ".")))
 
-    def __iter__(self) -> Iterator[tuple[Batch, list[Floats]]]:
+    def __iter__(self) -> Iterator[tuple[Batch, list[Array]]]:
         if any("," in cell and is_number(cell) for row in self.table.sample for cell in row):
             self.mark = self.mark or self._settle_mark()
         elif self.table.separator == "semicolon":
@@ -72,7 +73,7 @@ class Cells:
         otherwise = ", or drop such rows by giving that value to --missing" * self.may_drop
         return self.fault(batch, index, bad, f"is not {expected}. Correct it{otherwise}.")
 
-    def _convert(self, batch: Batch, index: int) -> Floats:
+    def _convert(self, batch: Batch, index: int) -> Array:
         column, dated = batch.columns[index], self.dated and index == 0
         if pa.types.is_dictionary(column.type):
             column = column.dictionary_decode()
@@ -98,7 +99,7 @@ class Cells:
             raise self.bad_cell(batch, index, infinite, "finite")
         return values
 
-    def _from_text(self, batch: Batch, index: int, cells: pa.Array, dated: bool) -> Floats:
+    def _from_text(self, batch: Batch, index: int, cells: pa.Array, dated: bool) -> Array:
         import pyarrow.compute as pc
 
         from polysweep.data.reading.dates import parse_dates
@@ -181,7 +182,7 @@ class Cells:
         return None
 
 
-def _floats(column: pa.Array) -> Floats:
+def _floats(column: pa.Array) -> Array:
     if column.type != pa.float64():
         column = column.cast(pa.float64(), safe=False)
     return np.asarray(column.to_numpy(zero_copy_only=False))

@@ -7,18 +7,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polysweep.data.reading.records import Floats
+from polysweep.arrays import Array
 from polysweep.data.reading.spelling import DATES, MONTHS
 
 
-def microseconds(column: pa.Array) -> Floats:
+def microseconds(column: pa.Array) -> Array:
     """Of an Arrow date or timestamp column; NaN where it is null."""
     stamps = column.cast(pa.timestamp("us", getattr(column.type, "tz", None)), safe=False)
     counts = stamps.cast(pa.int64()).cast(pa.float64(), safe=False)
     return np.asarray(counts.to_numpy(zero_copy_only=False))
 
 
-def parse_dates(cells: pa.Array, order: Callable[[], str]) -> Floats:
+def parse_dates(cells: pa.Array, order: Callable[[], str]) -> Array:
     """NaN where a cell is no date. `order` is asked only if day and month need telling apart."""
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
@@ -37,13 +37,13 @@ def parse_dates(cells: pa.Array, order: Callable[[], str]) -> Floats:
     return values
 
 
-def _assemble(fields: dict[str, pa.Array]) -> Floats:
-    def each(name: str, convert: Callable[[str], float]) -> Floats:
+def _assemble(fields: dict[str, pa.Array]) -> Array:
+    def each(name: str, convert: Callable[[str], float]) -> Array:
         codes = fields[name].dictionary_encode()  # A field has few distinct spellings.
         distinct = np.array([convert(text.lower()) for text in codes.dictionary.to_pylist()], float)
         return np.asarray(distinct[codes.indices.to_numpy()])
 
-    def number(name: str, default: int = 0) -> Floats:
+    def number(name: str, default: int = 0) -> Array:
         return each(name, lambda text: float(text or default))
 
     year = each("year", lambda y: int(y) if len(y) == 4 else 1969 + (int(y) - 69) % 100)

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
 Row = tuple[int, list[str]]  # A line number and the cells on that line.
 
 

@@ -11,11 +11,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from polysweep.arrays import Array
 from polysweep.data.formats import is_parquet, signature
 from polysweep.data.reading.cells import ROLES, Cells
 from polysweep.data.reading.columns import choose_columns
 from polysweep.data.reading.parquet import open_parquet, record_batches
-from polysweep.data.reading.records import Batch, Floats, Reading, ReadOptions, Table
+from polysweep.data.reading.records import Batch, Reading, ReadOptions, Table
 from polysweep.data.reading.sentinels import Extremes, spelt
 from polysweep.data.reading.spelling import is_date, is_number
 from polysweep.errors import InputError
@@ -92,7 +93,7 @@ def scan(
 
 def chunks(
     path: Path, spool: Path, reading: Reading
-) -> Iterator[tuple[Floats, Floats, Floats | None]]:
+) -> Iterator[tuple[Array, Array, Array | None]]:
     """The rows that `scan` used, in file order. The arrays may be read-only."""
     if reading.format == "Parquet":
         options = ReadOptions(date_order=reading.date_order, missing=tuple(reading.missing))
@@ -109,14 +110,18 @@ def chunks(
             yield _days(x, reading.x_origin), t, sigma[0] if sigma else None
 
 
-def read_x(path: Path, options: ReadOptions, origin: str | None) -> Floats:
-    """The x column alone, with dates as days from `origin`. No cell may be missing."""
+def read_x(path: Path, options: ReadOptions, origin: str | None, usual: str = "x") -> Array:
+    """The x column alone, with dates as days from `origin`. No cell may be missing.
+
+    Unless `options` names a column, one with the `usual` name is taken.
+    """
     with _blaming(path):
         table = _open(path, options)
-        return _every_x(Cells(table, choose_columns(table, {"x": options.x}), options), origin)
+        name = options.x or (usual if usual.casefold() in map(str.casefold, table.names) else None)
+        return _every_x(Cells(table, choose_columns(table, {"x": name}), options), origin)
 
 
-def parse_x(values: Sequence[str], origin: str | None, date_order: str | None = None) -> Floats:
+def parse_x(values: Sequence[str], origin: str | None, date_order: str | None = None) -> Array:
     """Values typed on the command line: numbers, or dates if there is an origin."""
     texts = [value.strip() for value in values]
     for text in texts:
@@ -135,7 +140,7 @@ def _typed_table(texts: list[str], places: NDArray[np.int64]) -> Table:
     return Table("arguments", ["x"], [[text] for text in texts], lambda *_: iter([batch]))
 
 
-def _every_x(cells: Cells, origin: str | None) -> Floats:
+def _every_x(cells: Cells, origin: str | None) -> Array:
     if cells.dated and origin is None:
         raise InputError("x is given as dates, but the model was fitted to numbers. Give numbers.")
     pieces = []
@@ -162,7 +167,7 @@ def _open(path: Path, options: ReadOptions) -> Table:
     return open_text(path, options)
 
 
-def _used_rows(path: Path, cells: Cells) -> Iterator[tuple[list[Floats], NDArray[np.int64]]]:
+def _used_rows(path: Path, cells: Cells) -> Iterator[tuple[list[Array], NDArray[np.int64]]]:
     """For each batch, the complete rows and the lines of the others."""
     with _blaming(path):
         for batch, values in cells:
@@ -196,7 +201,7 @@ def _blaming(path: Path) -> Iterator[None]:
 @contextmanager
 def _spooling(
     spool: Path | None, roles: list[str], dated: bool
-) -> Iterator[Callable[[list[Floats]], None]]:
+) -> Iterator[Callable[[list[Array]], None]]:
     """A function that appends rows to `spool`, which is removed again on failure."""
     if spool is None:
         yield lambda values: None
@@ -205,7 +210,7 @@ def _spooling(
     schema = pa.schema(pa.field(*field, nullable=False) for field in zip(roles, kinds, strict=True))
     plain = {"use_dictionary": False, "compression": "none", "write_statistics": False}
 
-    def write(values: list[Floats]) -> None:
+    def write(values: list[Array]) -> None:
         x = values[0].astype(np.int64) if dated else values[0]
         writer.write_batch(pa.record_batch([x, *values[1:]], schema=schema))
 
@@ -223,7 +228,7 @@ def _iso(microseconds: float) -> str:
     return moment.isoformat().removesuffix("T00:00:00")
 
 
-def _days(x: Floats, origin: str | None) -> Floats:
+def _days(x: Array, origin: str | None) -> Array:
     if origin is None:
         return x
     return (x - float(np.datetime64(origin, "us").astype(np.int64))) / MICROSECONDS_A_DAY

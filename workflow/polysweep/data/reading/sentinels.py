@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from polysweep.data.reading.records import Floats
+from polysweep.arrays import Array
 
 KEPT = 12
 CODE = re.compile(r"-?99+(\.9+)?|-9\.9+|-(200|777+|888+|1000+|3276[78])|-?[\d.]+e\+[2-9]\d")
@@ -27,7 +27,7 @@ class Extremes:
     def __init__(self) -> None:
         self.counts: dict[float, int] = {}
 
-    def add(self, values: Floats) -> None:
+    def add(self, values: Array) -> None:
         # Any subset's extremes bound the true ones, which spares sorting the whole batch.
         probe, _ = np.unique(np.append(values[::256], list(self.counts)), return_counts=True)
         if len(probe) > 2 * KEPT:

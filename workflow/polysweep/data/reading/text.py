@@ -3,12 +3,10 @@
 import csv
 import io
 import re
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
@@ -21,6 +19,7 @@ from polysweep.data.reading.layout import COMMENT, SAMPLE_ROWS, NoTableError, fi
 from polysweep.data.reading.records import Batch, ReadOptions, Row, Table
 from polysweep.data.reading.spelling import MISSING, is_date, is_value
 from polysweep.errors import InputError
+from polysweep.threads import in_parallel
 
 MAX_LINE_BYTES = 2**20
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
@@ -53,22 +52,15 @@ def open_text(path: Path, options: ReadOptions) -> Table:
     names, sample, first_line = find_layout(rows, options, separator)
 
     def batches(columns: list[int], mark: str | None) -> Iterator[Batch]:
-        parse = partial(_parse, separator=separator, width=len(names), columns=columns)
-        pending: deque[Future[tuple[bytes, Batch | None]]] = deque()
+        parse = partial(_parse, separator=separator, width=len(names), columns=columns, mark=mark)
         line = first_line
-        with ThreadPoolExecutor(workers := min(pa.cpu_count(), 8)) as pool:
-            for block in chain(_from_line(blocks(), first_line), [b""]):
-                if block:
-                    pending.append(pool.submit(parse, block, mark=mark))
-                while len(pending) > (2 * workers if block else 0):
-                    text, batch = pending.popleft().result()
-                    if batch is None:
-                        rows = _rows(text, separator, line)
-                        yield gather(rows, columns, len(names), separator == " ")
-                        line += len(text.splitlines())
-                    else:
-                        yield _without_empty_rows(batch, text, separator, line)
-                        line += len(batch.lines)
+        for text, batch in in_parallel(parse, _from_line(blocks(), first_line)):
+            if batch is None:
+                yield gather(_rows(text, separator, line), columns, len(names), separator == " ")
+                line += len(text.splitlines())
+            else:
+                yield _without_empty_rows(batch, text, separator, line)
+                line += len(batch.lines)
 
     return Table("text", names, sample, batches, first_line, SEPARATORS[separator])
 

@@ -1,0 +1,16 @@
+# For `--software-deployment-method conda`. Only uv.lock pins the versions that give the same bytes.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python >=3.11
+  - charset-normalizer
+  - filelock
+  - jinja2
+  - jsonschema
+  - matplotlib-base
+  - mpmath
+  - numba
+  - pyarrow
+  - python-calamine
+  - pyyaml

@@ -1,0 +1,53 @@
+"""Whether a single row decides a fit."""
+
+import numpy as np
+
+from polysweep.arrays import Array
+from polysweep.fitting.digits import quantile
+from polysweep.fitting.model import Model
+from polysweep.fitting.problem import Problem
+from polysweep.fitting.rows import Piece
+from polysweep.fitting.uncertainty import estimate, solve_for_statistics
+
+HIGH_LEVERAGE = 0.95
+FALSE_ALARMS = 0.002  # the share of clean data sets in which some row is called an outlier
+
+
+def _leverage(problem: Problem, degree: int, lam: float, rows: Piece) -> Array:
+    band = estimate(solve_for_statistics(problem, lam, degree), noise_sd=problem.basis.unit).band
+    return np.asarray(sum(np.square(rows.standardised(q(rows.x))) for q in band))
+
+
+def decisive_row(problem: Problem, model: Model, exact: bool) -> dict[str, float | str] | None:
+    """A row so far out in x that the curve must follow it, or an outlier in t that moves it."""
+    count, curve, shift = problem.rows.count, model.curve, problem.basis.origin
+
+    def extremes(piece: Piece) -> Piece:
+        residuals = np.abs(piece.standardised(piece.t - curve(piece.x)))
+        return piece.take(np.array([piece.x.argmin(), piece.x.argmax(), residuals.argmax()]))
+
+    if problem.rows.small:
+        rows = problem.rows.whole
+    else:
+        rows = Piece(*map(np.concatenate, zip(*problem.rows.map(extremes), strict=True)))
+
+    def found(index: np.intp, cause: str) -> dict[str, float | str]:
+        return {"x": float(rows.x[index]), "t": float(rows.t[index]), "cause": cause}
+
+    # A far row can also be why no slope was chosen, so a constant is judged as a line.
+    degree = min(max(model.degree, 1), problem.highest_degree())
+    leverage = _leverage(problem, degree, 0.0, rows)
+    if leverage.max() > HIGH_LEVERAGE and count >= 2 * (degree + 1):
+        return found(leverage.argmax(), "leverage")
+
+    fitted = model.degree + 1 - shift
+    dof, sd = count - fitted, model.residual_sd * np.sqrt(problem.sums.mass / count)
+    if exact or dof < 2 or not sd > 0:
+        return None
+    h = np.minimum(_leverage(problem, model.degree, model.lam, rows), HIGH_LEVERAGE)
+    residuals = rows.standardised(rows.t - curve(rows.x)) * (problem.basis.unit / sd)
+    share = residuals * residuals / (1 - h) / dof  # of the squared error, which goes with the row
+    cook = share * dof * h / (1 - h) / max(fitted, 1)
+    limit = quantile(1 - max(FALSE_ALARMS / count, 1e-11), dof - 1)
+    outlying = (share * (dof - 1) > limit * limit * (1 - share)) & ((share > 0.5) | (cook > 1))
+    return found(np.where(outlying, share, 0).argmax(), "outlier") if outlying.any() else None

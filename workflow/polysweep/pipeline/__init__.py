@@ -1,0 +1,1 @@
+"""What surrounds the rules: the config, the plan of a study, running, and verifying."""

@@ -1,0 +1,12 @@
+"""Where the workflow's own files are, in a checkout or in an installed wheel."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[1]
+ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
+SNAKEFILE = ROOT / "Snakefile"
+SCHEMA = ROOT / "workflow/schemas/config.schema.yaml"
+DEFAULT_CONFIG = ROOT / "config/config.yaml"
+BOOK_VALUES = ROOT / "config/book.yaml"
+
+STATE = ".polysweep"  # In a study's folder: stamps, logs, and the list of files written.

@@ -1,0 +1,1 @@
+"""Tables, figures and the report, from what the fit step wrote. Nothing here fits."""

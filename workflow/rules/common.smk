@@ -1,0 +1,74 @@
+"""The studies to build. Their files differ, so each stage has one rule for each study."""
+
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+
+from snakemake.exceptions import WorkflowError
+from snakemake.utils import update_config
+
+# A checkout runs its own code, whichever polysweep is installed.
+SOURCE = Path(workflow.basedir, "workflow")
+if Path(SOURCE, "polysweep").is_dir():
+    sys.path.insert(0, str(SOURCE))
+    os.environ["PYTHONPATH"] = os.pathsep.join(
+        filter(None, [str(SOURCE), os.environ.get("PYTHONPATH")])
+    )
+
+# `script:` gives the interpreter's path to the shell unquoted.
+if shlex.quote(sys.executable) != sys.executable:
+    programs, sys.executable = os.path.split(sys.executable)
+    os.environ["PATH"] = os.pathsep.join([programs, os.environ["PATH"]])
+
+# These modules import nothing heavy.
+from polysweep.data.formats import parts
+from polysweep.errors import InputError
+from polysweep.pipeline.config import read_yaml, resolve
+from polysweep.pipeline.paths import DEFAULT_CONFIG
+from polysweep.pipeline.plan import STAGES, plans
+from polysweep.pipeline.step import ERROR
+
+
+def planned_studies():
+    """--configfile replaces the default config, and --config amends either."""
+    files = workflow.config_settings.configfiles
+    settings = {} if files else read_yaml(DEFAULT_CONFIG) or {}
+    if isinstance(settings, dict):
+        update_config(settings, config)
+    # The polysweep command sets `layout`, and works from a hidden folder within --out.
+    layout = config.get("layout") and settings.pop("layout")
+    studies = resolve(settings, Path(files[-1] if files else DEFAULT_CONFIG).parent)
+    planned = plans(studies, Path(".." if layout else "results"), layout == "single")
+    for plan in planned:
+        plan.job("data")
+    return planned
+
+
+try:
+    PLANS = planned_studies()
+except InputError as error:
+    raise WorkflowError(f"{ERROR}{error}") from None
+
+
+def rule_name(stage, plan):
+    simple = re.fullmatch(r"[A-Za-z]\w*", plan.name, re.ASCII)
+    return f"{stage}_{plan.name if simple else PLANS.index(plan)}"
+
+
+def job(stage, plan):
+    """As a function, so that Snakemake takes no braces in it for wildcards."""
+    return lambda wildcards: plan.job(stage)
+
+
+def for_report(stage, plan, suffix):
+    """A stage's outputs, with those of one format marked for `snakemake --report`."""
+    place = {"category": rule_name("study", plan), "subcategory": stage}
+    return [report(f, **place) if f.endswith(suffix) else f for f in plan.outputs(stage)]
+
+
+def minutes(plan):
+    """A generous limit for a cluster, which grows with the size of the user's files."""
+    files = [part for source in plan.sources.values() for part in parts(source)]
+    return 30 + sum(file.stat().st_size for file in files) // 10**8

@@ -1,0 +1,14 @@
+rule verify:
+    """Rebuild from nothing elsewhere and compare. It has no input, so results stay as they are."""
+    log:
+        ".snakemake/verify.log",
+    localrule: True
+    conda:
+        "../envs/polysweep.yaml"
+    threads: workflow.cores
+    params:
+        studies=lambda wildcards: [
+            (plan.name, plan.settings, str(plan.folder)) for plan in PLANS
+        ],
+    script:
+        "../scripts/verify.py"

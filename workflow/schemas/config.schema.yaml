@@ -1,0 +1,206 @@
+# `fileDefault` replaces `default` in a study on a data file.
+$schema: https://json-schema.org/draft/2020-12/schema
+type: object
+additionalProperties: false
+required: [studies]
+properties:
+  studies:
+    description: One entry for each study. Its name is that of its folder.
+    type: object
+    minProperties: 1
+    maxProperties: 1000
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        title:
+          description: The report's heading; the study's name if there is none.
+          type: [string, "null"]
+          maxLength: 500
+          default: null
+        book:
+          description: Number the tables and figures as the book does, and compare with its values.
+          type: boolean
+          default: false
+        generator:
+          description: Synthetic data. A study has either this or `file`.
+          type: object
+          additionalProperties: false
+          properties:
+            random:
+              description: The stream of the noise.
+              type: string
+              enum: [numpy, book]
+              default: numpy
+            seed: {description: The stream's seed., type: integer, minimum: 0, default: 1}
+            function:
+              description: The true function, by name or as polynomial weights with w0 first.
+              type: [string, array]
+              if: {type: string}
+              then: {enum: [sine, cosine, exp, runge, step]}
+              items: {type: number, minimum: -1.0e+100, maximum: 1.0e+100}
+              minItems: 1
+              maxItems: 31
+              default: sine
+            noise:
+              description: The standard deviation of the noise.
+              type: number
+              minimum: 0
+              maximum: 1.0e+100
+              default: 0.3
+            x:
+              description: linspace(0, 1, N), or arange(N) / N.
+              type: string
+              enum: [linspace, arange]
+              default: linspace
+            sizes:
+              description: N for each training set. The first is the main one.
+              type: array
+              items: &size {type: integer, minimum: 1, maximum: 1000000}
+              minItems: 1
+              maxItems: 12
+              uniqueItems: true
+              default: [10]
+            test_size: {<<: *size, description: The rows of the test set., default: 1000}
+        file:
+          description: A data file, or just its path.
+          type: object
+          additionalProperties: false
+          required: [path]
+          properties:
+            path: {description: "Text, xlsx, Parquet, or a folder of Parquet parts.", type: string}
+            test: &text {description: A second file to test on., type: [string, "null"], default: null}
+            x: {<<: *text, description: "A column's name, or its position from 1."}
+            t: {<<: *text, description: Likewise.}
+            sigma: {<<: *text, description: The column of each t's known standard deviation.}
+            sheet: {<<: *text, description: The sheet of a workbook.}
+            date_order: {<<: *text, description: For dates such as 01/02/2024., enum: [dmy, mdy, null]}
+            missing:
+              description: Values that drop their row; `none` keeps every value.
+              type: array
+              items: {type: string}
+              default: []
+        grid:
+          description: The fits.
+          type: object
+          additionalProperties: false
+          default: {}
+          properties:
+            max_degree:
+              description: M runs from 0 to this.
+              type: integer
+              minimum: 0
+              default: 9
+            ln_lambda:
+              description: Evenly spaced values of ln λ. λ = 0 is always fitted too.
+              type: object
+              additionalProperties: false
+              default: {}
+              properties:
+                from: {<<: &ln {type: number, minimum: -600, maximum: 600}, default: -35, fileDefault: -20}
+                to: {<<: *ln, default: 0, fileDefault: 4}
+                count: {type: integer, minimum: 1, default: 100, fileDefault: 25}
+            extra_ln_lambda:
+              description: Further values of ln λ.
+              type: array
+              items: {<<: *ln, type: [number, string], if: {type: string}, then: {enum: ["-inf"]}}
+              default: []
+            penalty:
+              description: On the weights themselves, or on those of x mapped onto [-1, 1].
+              type: string
+              enum: [raw, scaled]
+              default: raw
+              fileDefault: scaled
+            loss:
+              description: "`sum` is equation 1.4; `mean` multiplies λ by N. The first is the main one."
+              type: array
+              items: {type: string, enum: [sum, mean]}
+              minItems: 1
+              uniqueItems: true
+              default: [sum]
+            through_origin: {description: Fix w0 at 0., type: boolean, default: false}
+        choose:
+          description: How the model in model.json is chosen.
+          type: object
+          additionalProperties: false
+          default: {}
+          properties:
+            degree: {description: Pin M., type: [integer, "null"], minimum: 0, default: null}
+            ln_lambda:
+              <<: *ln
+              description: Pin ln λ.
+              type: [number, string, "null"]
+              if: {type: string}
+              then: {enum: ["-inf"]}
+              default: null
+            validation:
+              description: How each fit is scored.
+              type: string
+              enum: [auto, loo, blocks, forward]
+              default: auto
+        replicates:
+          description: Many generated data sets, for bias and variance.
+          type: object
+          additionalProperties: false
+          default: {}
+          properties:
+            count:
+              description: The number of data sets of each size; 0 for none.
+              type: integer
+              minimum: 0
+              maximum: 100000
+              default: 0
+            sizes:
+              description: Values of N besides the generator's.
+              type: array
+              items: *size
+              maxItems: 24
+              default: []
+        bayes:
+          description: The predictive distribution and the evidence of a generated study.
+          type: object
+          additionalProperties: false
+          default: {}
+          properties:
+            alpha:
+              <<: &precision {type: number, minimum: 1.0e-100, maximum: 1.0e+100}
+              description: The prior's precision.
+              default: 0.005
+            beta:
+              <<: *precision
+              description: The noise's precision in the predictive distribution; else 1 / noise².
+              type: [number, "null"]
+              default: null
+        show:
+          description: What the tables, the figures and the report hold.
+          type: object
+          additionalProperties: false
+          default: {}
+          properties:
+            degrees:
+              description: The degrees to tabulate and draw; else 0, 1, 3 and the highest.
+              type: array
+              items: {type: integer, minimum: 0}
+              maxItems: 12
+              uniqueItems: true
+              default: []
+            ln_lambda: &shown
+              description: The ridge fits to show; `best` has the least test error.
+              type: array
+              items: {<<: *ln, type: [number, string], if: {type: string}, then: {enum: ["-inf", best]}}
+              minItems: 1
+              maxItems: 12
+              uniqueItems: true
+              default: ["-inf", best, 0]
+            second_ln_lambda: {<<: *shown, description: The same for the second loss.}
+            level:
+              description: The coverage of the bands.
+              type: number
+              minimum: 0.01
+              maximum: 0.999999
+              default: 0.95
+            figures:
+              description: The figures to draw, by name; else all.
+              type: [array, "null"]
+              items: {type: string}
+              default: null
