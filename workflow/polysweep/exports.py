@@ -169,8 +169,8 @@ def equation(model: Model) -> str:
     x = _across(model)
     values, curve = model.curve(x), model.curve
     plain = Nested((0.0,) * model.degree, tuple(model.weights.tolist()))
-    forms = [(plain, places) for places in range(6, 13)]
-    forms += [(curve, places) for places in range(6, 17) if len(set(curve.centres)) < 3]
+    forms = [(plain, places) for places in range(6, 11)]
+    forms += [(curve if len(set(curve.centres)) < 3 else plain, places) for places in range(6, 18)]
     for form, places in forms:
         short = Nested(form.centres, tuple(float(f"{c:.{places}g}") for c in form.coefficients))
         if np.abs(short(x) - values).max() <= 1e-7 * (np.ptp(values) or abs(values[0])):

@@ -13,13 +13,14 @@ Columns = dict[str, np.ndarray]
 
 
 def write_columns(path: Path, columns: Mapping[str, Any]) -> None:
-    with path.open("wb") as file:
+    with pa.OSFile(bytes(path), "wb") as file:
         pq.write_table(pa.table(dict(columns)), file)
 
 
 def read_columns(path: Path) -> Columns:
-    with path.open("rb") as file:
-        table = pq.ParquetFile(file).read(use_threads=False)
+    # Not a Python file: Arrow's threads let go of one late, which aborts a process that is exiting.
+    with pa.OSFile(bytes(path)) as file:
+        table = pq.ParquetFile(file).read()
     return {name: table[name].to_numpy() for name in table.column_names}
 
 

@@ -35,7 +35,7 @@ def decisive_row(problem: Problem, model: Model, exact: bool) -> dict[str, float
         return {"x": float(rows.x[index]), "t": float(rows.t[index]), "cause": cause}
 
     # A far row can also be why no slope was chosen, so a constant is judged as a line.
-    degree = min(max(model.degree, 1), problem.highest_degree())
+    degree = min(max(model.degree, 1), problem.highest_degree(), problem.basis.size - 1)
     leverage = _leverage(problem, degree, 0.0, rows)
     if leverage.max() > HIGH_LEVERAGE and count >= 2 * (degree + 1):
         return found(leverage.argmax(), "leverage")

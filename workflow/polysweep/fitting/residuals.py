@@ -44,11 +44,12 @@ def serial_correlation(rows: Rows, model: Model, size: float) -> float:
         summed = np.asarray(sum(rows.map(lambda piece: totals(piece, _bin(rows, piece.x), BINS))))
     count, total, squares = summed[:, summed[0] > 0]
     z = total / np.sqrt(count)
-    products, rho = z[1:] * z[:-1], 0.0
-    if products.sum() > max(CLEARLY * np.sqrt((products * products).sum()), LEAST * (z * z).sum()):
-        rho = products.sum() / (z * z).sum()
-        # The fit absorbs part of the correlation, and a short series understates the rest.
-        rho = min(rho + ((model.degree + 1) * (1 + rho) + 2 * rho) / z.size, 1 - 1 / z.size)
+    products, power, rho = z[1:] * z[:-1], (z * z).sum(), 0.0
+    absorbed = (model.degree + 1) / z.size  # A fit makes independent residuals alternate this much.
+    by_chance = max(np.sqrt((products * products).sum()), 0.7 * power / np.sqrt(z.size))
+    if products.sum() > max(CLEARLY * by_chance - absorbed * power, LEAST * power):
+        rho = products.sum() / power
+        rho = min(rho + absorbed * (1 + rho) + 2 * rho / z.size, 1 - 1 / z.size)  # less its bias
     if not rows.small and squares.any():
         # Correlation within a bin shows as totals that vary more than independent rows would.
         ratio = (total * total).sum() / squares.sum()

@@ -58,7 +58,7 @@ def estimate(
 
         # Correlated rows are worth fewer independent ones, and their residuals understate the noise.
         rho = Decimal(correlation)
-        worth = min(rows, max(rows * (1 - rho) / (1 + rho), fitted + 2))
+        worth = min(rows, max(rows * (1 - rho) / (1 + rho), fitted + 4))
         noise, noise_dof = variance * dof / rows * worth / (worth - fitted), worth - fitted
         if noise_sd is not None:
             noise, noise_dof = Decimal(noise_sd) ** 2, Decimal("Infinity")

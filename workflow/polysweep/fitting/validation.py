@@ -130,10 +130,13 @@ def by_folds(grid: "Grid", forward: bool) -> Scores:
     shares = np.array(errors) / sum(masses)
 
     def paired_error(row: int, column: int) -> Array:
-        size = shares[:, row, column].sum() or 1.0  # Keeps the squares in range.
+        count, size = len(shares), shares[:, row, column].sum() or 1.0  # Keeps squares in range.
+        reference = shares[:, row, column, None, None] / size
         with np.errstate(invalid="ignore", over="ignore"):
-            differences = (shares - shares[:, row, column, None, None]) / size
-            spread = differences.var(axis=0) * len(shares) ** 2 / max(len(shares) - 1, 1)
-        return np.asarray(np.sqrt(spread) * size)
+            paired = (shares / size - reference).var(axis=0)
+            # Folds share most of their training rows, which hides about half of the variance.
+            # Allow for that, but never by more than the reference's own score is uncertain.
+            spread = paired + np.minimum(paired, reference.var())
+        return np.asarray(np.sqrt(spread * count * count / max(count - 1, 1)) * size)
 
     return Scores("forward" if forward else "blocks", shares.sum(axis=0), paired_error)

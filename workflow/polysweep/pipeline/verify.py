@@ -107,9 +107,10 @@ def _cells(path: Path) -> Iterator[tuple[str, Any]]:
     if path.suffix == ".json":
         yield from flatten("", json.loads(path.read_bytes()))
     elif path.suffix == ".parquet":
+        import pyarrow as pa
         import pyarrow.parquet as pq
 
-        with path.open("rb") as file:
+        with pa.OSFile(bytes(path)) as file:
             rows = (
                 row for batch in pq.ParquetFile(file).iter_batches() for row in batch.to_pylist()
             )

@@ -8,7 +8,7 @@ from polysweep.arrays import date_text
 from polysweep.fitting.digits import quantile
 from polysweep.render.results import NO_PENALTY, Results, ln_text
 
-POOR_FIT = 0.9  # The R² below which a pattern in the residuals means that the shape is wrong.
+POOR_FIT = 0.75  # The R² below which a pattern in the residuals means that the shape is wrong.
 
 
 def cell_text(cell: dict[str, float]) -> str:
@@ -110,7 +110,7 @@ def _on_one_row(results: Results) -> list[str]:
     if origin:
         place = date_text(origin, row["x"])
     cause = {
-        "leverage": "No other row checks the curve there",
+        "leverage": "No other row checks the curve near it",
         "outlier": "It lies far from the curve that the other rows follow",
     }[row["cause"]]
     return [

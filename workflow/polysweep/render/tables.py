@@ -100,7 +100,7 @@ def _errors(results: Results, against: str, **fixed: float) -> Table:
 def book_comparison(results: Results) -> Table:
     styles = {"ln_lambda": ".6g", "printed": ".2f", "ours": ".4f"}
     columns = results.analysis("book_comparison").items()
-    return Table([Column(name, values, styles.get(name, ".2g")) for name, values in columns])
+    return Table([Column(name, values, styles.get(name, ".4g")) for name, values in columns])
 
 
 def bias_variance(results: Results) -> Table:

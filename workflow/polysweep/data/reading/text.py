@@ -171,10 +171,13 @@ def _parse(
             return block, None
     names = [str(column) for column in range(width)]
     wanted = [names[column] for column in columns]
+    # Arrow's own copy: its threads let go of Python's bytes late, which aborts an exiting process.
+    copy = pa.allocate_buffer(len(block))
+    memoryview(copy).cast("B")[:] = block
     for kind in [pa.float64()] * bool(mark) + [pa.string()]:
         with suppress(pa.ArrowInvalid):
             table = pyarrow.csv.read_csv(
-                pa.py_buffer(block),
+                copy,
                 pyarrow.csv.ReadOptions(
                     use_threads=False, block_size=len(block) + 1, column_names=names
                 ),

@@ -4,6 +4,9 @@ import warnings
 from pathlib import Path
 
 import matplotlib as mpl
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from polysweep.render.figures import errors, fits, measured
 from polysweep.render.figures.style import STYLE
@@ -32,6 +35,16 @@ def draw(key: str, results: Results, folder: Path, stem: str) -> None:
         mpl.rcParams.update(STYLE)
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The SVG still holds the text.
         figure = _FIGURES[key](results)
+        FigureCanvasAgg(figure)
+        _fix_layout(figure)
         for suffix, metadata in _NO_STAMPS.items():
             figure.savefig(folder / f"{stem}.{suffix}", metadata=metadata)
-            figure.set_layout_engine("none")  # Laying out once is enough.
+
+
+def _fix_layout(figure: Figure) -> None:
+    """Lay out once, and round: the last bits, which depend on the BLAS, would reach an SVG's ids."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    for axes in figure.axes:
+        axes.set_position(Bbox(axes.get_position(original=True).get_points().round(3)))

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -39,10 +39,12 @@ def _train_and_test(axes: Axes, along: np.ndarray, rows: Columns, markers: tuple
     for name, look, marker in zip(
         ("train_rms", "test_rms"), (TRAINING, TEST), markers, strict=True
     ):
-        axes.plot(along, rows[name], marker=marker, clip_on=name == "test_rms", **look, **HOLLOW)
-    # An overfitted curve's test error can be huge, and would flatten all the rest.
-    cap = 5 * np.nanmax([*rows["train_rms"], np.nanmin([*rows["test_rms"], np.inf]), 0])
-    axes.set(ylabel="RMS error", ylim=(0, min(axes.get_ylim()[1], cap) or 1))
+        axes.plot(along, rows[name], marker=marker, **look, **HOLLOW)
+    axes.set(ylabel="RMS error", ylim=(0, None))
+    if np.nanmax([*rows["test_rms"], 0]) > 5 * np.nanmax([*rows["train_rms"], 0]):
+        log_errors(axes, rows["test_rms"], rows["train_rms"])  # or a huge one flattens the rest
+    if axes.get_yscale() == "linear":
+        axes.lines[0].set_clip_on(False)
 
 
 def rms_by_degree(results: Results) -> Figure:
@@ -79,7 +81,7 @@ def heat_map(results: Results) -> Figure:
     known = errors[np.isfinite(errors) & (errors > 0)]
     low = known.min() if known.size else 1.0
     high = max(min(known.max(initial=low), 1.5 * np.nanmax([*errors[0], low])), 1.001 * low)
-    look = {"norm": LogNorm(low, high), "cmap": colormaps["viridis_r"].with_extremes(bad="#dddddd")}
+    look = {"norm": PowerNorm(0.5, low, high), "cmap": colormaps["viridis_r"].with_extremes(bad="#dddddd")}
     errors = np.maximum(errors, low)
 
     figure = Figure(figsize=(6.6, 4.2), layout="constrained")
@@ -97,13 +99,12 @@ def heat_map(results: Results) -> Figure:
     strip.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.set_xlabel("ln λ")
     label = "test RMS error" if results.generated else f"RMS error by {results.method}"
-    bar = figure.colorbar(mesh, label=label, extend="max" if (known > high).any() else "neither")
-    plain_log(bar.ax.yaxis, low, high)
+    figure.colorbar(mesh, label=label, extend="max" if (known > high).any() else "neither")
 
     marks = [((chosen["ln_lambda"], chosen["degree"]), "*", 15, "chosen from the training data")]
     if known.size:
         row, column = np.unravel_index(np.nanargmin(errors), errors.shape)
-        marks.append((([NO_PENALTY, *ln_lambdas][column], row), "o", 7, "least error"))
+        marks.insert(0, (([NO_PENALTY, *ln_lambdas][column], row), "o", 9, "least error"))
     for (ln_lambda, degree), marker, size, name in marks:
         panel, at = (strip, 0) if ln_lambda == NO_PENALTY else (axes, ln_lambda)
         face = RED if marker == "*" else "white"

@@ -48,7 +48,7 @@ def legend(figure: Figure) -> Figure:
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    columns = len(entries) if len(entries) < 4 or figure.get_figwidth() > 6 else 2
+    columns = len(entries) if len(entries) < 4 or figure.get_figwidth() > 6 else -(-len(entries) // 2)
     figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns)
     return figure
 
@@ -79,6 +79,6 @@ def log_errors(axes: Axes, *series: np.ndarray) -> None:
     if values.size and values.max() > 8 * values.min():
         middle = np.median(values)
         low, high = max(values.min(), middle / 1e4) / 1.3, min(values.max(), middle * 1e4) * 1.3
-        axes.set_yscale("log", nonpositive="mask")
+        axes.set_yscale("log", nonpositive="clip")
         axes.set_ylim(low, high)
         plain_log(axes.yaxis, low, high)
