@@ -197,8 +197,8 @@ def test_same_spool_on_any_number_of_threads_and_without_pandas(tmp_path):
     (tmp_path / "a.csv").write_text(pairs(range(300_000), range(300_000)) + "1,NA\n")
     program = """
 import os, pathlib, pyarrow
-from polysweep.startup import skip_pandas
-skip_pandas()
+from polysweep.startup import travel_light
+travel_light()
 from polysweep.data.reading import ReadOptions, scan
 for threads in (1, 4):
     pyarrow.set_cpu_count(threads)

@@ -34,7 +34,9 @@ def normal_equations(x, t, degree, lambdas):
     a, b, tt, fits = phi.T @ phi, phi.T @ t, t @ t, []
     for m in range(1, degree + 2):
         w = np.linalg.solve(a[:m, :m] + lambdas[:, None, None] * np.eye(m), b[:m])
-        fits.append((w, np.sqrt(np.abs(tt - 2 * w @ b[:m] + ((w @ a[:m, :m]) * w).sum(1)) / x.size)))
+        fits.append(
+            (w, np.sqrt(np.abs(tt - 2 * w @ b[:m] + ((w @ a[:m, :m]) * w).sum(1)) / x.size))
+        )
     return fits
 
 

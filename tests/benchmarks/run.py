@@ -15,11 +15,10 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import numpy as np  # noqa: E402
 import peers  # noqa: E402
+import polysweep  # noqa: E402
 import pyarrow as pa  # noqa: E402
 import pyarrow.csv  # noqa: E402
 import pyarrow.parquet as pq  # noqa: E402
-
-import polysweep  # noqa: E402
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
@@ -42,11 +41,15 @@ def duration(seconds):
     return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
 
 
+def row(*cells):
+    print("|", " | ".join(cells), "|")
+
+
 def race(work, peer, target, ours, theirs):
     ours(), theirs()
     mine, other = best_time(ours), best_time(theirs)
     goal = f"{target}x" + ("" if other / mine >= target else ", missed")
-    print(f"| {work} | {duration(mine)} | {peer} | {duration(other)} | {other / mine:.1f}x | {goal} |")
+    row(work, duration(mine), peer, duration(other), f"{other / mine:#.3g}x", goal)
 
 
 def sample(rows, seed=0, clustered=False):
@@ -180,7 +183,7 @@ def builds():
 
         def report(work, most, mine, theirs):
             goal = f"at most {most}x" + ("" if mine <= most * theirs else ", missed")
-            print(f"| {work} | {duration(mine)} | {duration(theirs)} | {mine / theirs:.2f}x | {goal} |")
+            row(work, duration(mine), duration(theirs), f"{mine / theirs:.2f}x", goal)
 
         report("from nothing", 6, best_time(build, clean), best_time(other, clean))
         build()
@@ -205,8 +208,8 @@ def large():
                     writer.write_table(pa.table(dict(zip("xt", sample(10**6, seed), strict=True))))
             run = command(sys.executable, "-c", _PEAK, BIN / "polysweep", "run", path, "--out", out)
             seconds, kib = map(float, run().stdout.split())
-            size = (out / "report.html").stat().st_size
-            print(f"| {rows:,} rows | {duration(seconds)} | {kib / 1024:.0f} MiB | {size / 1e6:.2f} MB |")
+            memory, size = kib / 1024, (out / "report.html").stat().st_size
+            row(f"{rows:,} rows", duration(seconds), f"{memory:.0f} MiB", f"{size / 1e6:.2f} MB")
 
 
 if __name__ == "__main__":

@@ -104,13 +104,15 @@ def _c_float(model: Model) -> list[str]:
         return cannot
     reading = max(np.abs(curve(x * (1 + e)) - curve(x)).max() for e in (2.0**-24, -(2.0**-24)))
 
+    error = arithmetic + reading
+
     def spell(value: float) -> str:
         return f"{np.float32(value)!s}f"
 
     scale = spell(math.ldexp(1.0, -exponent)) if exponent else ""
     return [
         # The margins cover the rounding to two digits.
-        f"// In that range, the error of predict_float is at most {1.1 * (arithmetic + reading):.1e}.",
+        f"// In that range, the error of predict_float is at most {1.1 * error:.1e}.",
         f"// Up to {1.1 * reading:.1e} of that comes from rounding x to a float.",
         *_c_function(
             "float", "predict_float", _steps(Nested(curve.centres, tuple(scaled)), spell, scale)

@@ -1,4 +1,4 @@
-"""The studies to build. Their files differ, so each stage has one rule for each study."""
+# The studies to build. Their files differ, so each stage has one rule for each study.
 
 import os
 import re
@@ -13,14 +13,13 @@ from snakemake.utils import update_config
 SOURCE = Path(workflow.basedir, "workflow")
 if Path(SOURCE, "polysweep").is_dir():
     sys.path.insert(0, str(SOURCE))
-    os.environ["PYTHONPATH"] = os.pathsep.join(
-        filter(None, [str(SOURCE), os.environ.get("PYTHONPATH")])
-    )
+    search = filter(None, [str(SOURCE), os.getenv("PYTHONPATH")])
+    os.environ.update(PYTHONPATH=os.pathsep.join(dict.fromkeys(search)))
 
 # `script:` gives the interpreter's path to the shell unquoted.
 if shlex.quote(sys.executable) != sys.executable:
     programs, sys.executable = os.path.split(sys.executable)
-    os.environ["PATH"] = os.pathsep.join([programs, os.environ["PATH"]])
+    os.environ.update(PATH=os.pathsep.join([programs, *os.get_exec_path()]))
 
 # These modules import nothing heavy.
 from polysweep.data.formats import parts

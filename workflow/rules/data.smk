@@ -10,7 +10,7 @@ for plan in PLANS:
             plan.log("data"),
         conda:
             "../envs/polysweep.yaml"
-        threads: 4 if plan.sources else 1
+        threads: 8 if plan.sources else 1
         resources:
             mem_mb=1500,
             runtime=minutes(plan),

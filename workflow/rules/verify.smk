@@ -5,10 +5,8 @@ rule verify:
     localrule: True
     conda:
         "../envs/polysweep.yaml"
-    threads: workflow.cores
+    threads: 8
     params:
-        studies=lambda wildcards: [
-            (plan.name, plan.settings, str(plan.folder)) for plan in PLANS
-        ],
+        studies=lambda wildcards: [(plan.name, plan.settings, str(plan.folder)) for plan in PLANS],
     script:
         "../scripts/verify.py"

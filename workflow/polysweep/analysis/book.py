@@ -23,7 +23,7 @@ def naive_weights(x: Array, t: Array, degree: int, lam: float) -> Array:
         pivot = k + int(np.abs(system[k:, k]).argmax())
         system[[k, pivot]] = system[[pivot, k]]
         system[k + 1 :] -= system[k + 1 :, k, None] / system[k, k] * system[k]
-    weights = system[:, -1]
+    weights: Array = system[:, -1]
     for k in reversed(range(size)):
         weights[k] /= system[k, k]
         weights[:k] -= system[:k, k] * weights[k]
@@ -38,9 +38,9 @@ def compare(printed: list[dict[str, Any]], x: Array, t: Array, best_ln_lambda: f
         row = {name: values[wrong[0]] for name, values in table.items()}
         raise InputError(
             f"{wrong.size} of the book's {ours.size} printed entries no longer match, although the "
-            f"settings are the book's. In Table {row['table']}, w{row['power']} at M = {row['degree']} "
-            f"is printed as {row['printed']}, and ours is {row['ours']}. Undo the change to the code "
-            "or to config/book.yaml."
+            f"settings are the book's. In Table {row['table']}, w{row['power']} at "
+            f"M = {row['degree']} is printed as {row['printed']}, and ours is {row['ours']}. "
+            "Undo the change to the code or to config/book.yaml."
         )
     return table
 

@@ -60,7 +60,7 @@ def analyse(settings: dict[str, Any], data: Path, say: Callable[[str], None]) ->
     if rows.count <= MOST_POINTS:
         points = _points(rows.whole, model)
     else:
-        points, summary["density"] = _density(rows, model, summary["chosen"]["train_rms"])
+        points, summary["density"] = _density(rows, model, float(main.train_rms[choice.cell]))
     drawn = {"curves": _bands(rows, model, settings["show"]["level"]), "points": points}
     return Analysis(model, stack(tables), summary, drawn)
 

@@ -1,6 +1,5 @@
 """The `polysweep` command. Each subcommand imports what it needs only when it runs."""
 
-import os
 import sys
 
 import typer
@@ -8,7 +7,7 @@ import typer
 from polysweep.cli import fitting, models, studies
 from polysweep.errors import InputError, explain
 from polysweep.escaping import printable
-from polysweep.startup import skip_pandas
+from polysweep.startup import travel_light
 
 app = typer.Typer(
     help="Fit polynomials: every digit right, a justified degree, and honest uncertainty.",
@@ -45,8 +44,7 @@ def _options(
 
 
 def main() -> None:
-    skip_pandas()
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would only compete.
+    travel_light()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -45,8 +46,8 @@ def true_values(function: str | list[float], x: Array) -> Array:
         "step": lambda x: m.sign(x - 0.5),
     }
 
-    def polynomial(x: float) -> float:
-        return m.fsum(w * x**power for power, w in enumerate(function))  # type: ignore[no-any-return]
+    def polynomial(x: Any) -> Any:
+        return m.fsum(w * x**power for power, w in enumerate(function))
 
     h = named[function] if isinstance(function, str) else polynomial
     return np.array([float(h(m.mpf(value))) for value in x.tolist()])

@@ -1,6 +1,7 @@
 """`fit`, `sweep` and `posterior`: check the arguments, and make a grid."""
 
 import math
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from polysweep.limits import MAX_DEGREE, MAX_LAMBDAS
 
 
 def _axis(name: str, values: Any, most: float, whole: bool) -> np.ndarray:
-    if hasattr(values, "__len__") and getattr(values, "ndim", 1) and len(values) > MAX_LAMBDAS:
+    if isinstance(values, Sized) and getattr(values, "shape", True) and len(values) > MAX_LAMBDAS:
         raise InputError(f"{name} has {len(values):,} values, and the limit is {MAX_LAMBDAS:,}.")
     axis = np.array(as_numbers(name, values), ndmin=1)
     if axis.ndim != 1 or not axis.size:

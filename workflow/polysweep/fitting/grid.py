@@ -112,7 +112,7 @@ class Grid:
                 total[interpolates], doubtful = 0.0, doubtful & ~interpolates
             if not (sums.rows.small and self.problem.rows.small):
                 total[doubtful & ~(noise <= 1e-18 * sums.target_squares)] = np.nan
-                return np.maximum(total, 0.0) / sums.mass
+                return np.asarray(np.maximum(total, 0.0) / sums.mass)
             for column in np.flatnonzero(doubtful.any(axis=0)):
                 degrees, lam = self.degrees[doubtful[:, column]].tolist(), self.lambdas[column]
                 exact = solve_precisely(self.problem, lam, max(degrees), lambda _: False)
@@ -230,7 +230,11 @@ class Grid:
     def columns(self) -> dict[str, np.ndarray]:
         """A flat array for each column of `to_frame`."""
         degree, lam = np.meshgrid(self.degrees, self.lambdas, indexing="ij")
-        table = {"degree": degree, "lambda": lam, "ln_lambda": digits.ln(self.lambdas) + 0 * degree}
+        table: dict[str, np.ndarray] = {
+            "degree": degree,
+            "lambda": lam,
+            "ln_lambda": digits.ln(self.lambdas) + 0 * degree,
+        }
         scores = ("train_rms", "test_rms", "parameters", "loo", "gcv", "aic", "bic")
         table |= {name: getattr(self, name) for name in scores} | {"cause": self.causes}
         flat = {name: values.ravel() for name, values in table.items()}

@@ -32,7 +32,7 @@ def _bisect(holds: Callable[[Array], Mask], inside: Array, outside: Array) -> Ar
         return np.where(bits < 0, -(bits & np.int64(2**63 - 1)), bits)
 
     def value(rank: np.ndarray) -> Array:
-        return np.copysign(np.abs(rank).view(np.float64), rank)
+        return np.asarray(np.copysign(np.abs(rank).view(np.float64), rank))
 
     a, b = in_order(inside.view(np.int64)), in_order(outside.view(np.int64))
     for _ in range(64):

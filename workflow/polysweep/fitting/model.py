@@ -65,7 +65,8 @@ class Model:
     @classmethod
     def of(cls, curve: Nested, uncertainty: Uncertainty, *fields: Any) -> "Model":
         """A model that is already worked out."""
-        return cls(*(*fields, lambda: curve, lambda: uncertainty))
+        arguments: tuple[Any, ...] = (*fields, lambda: curve, lambda: uncertainty)
+        return cls(*arguments)
 
     def __reduce__(self) -> tuple[Any, ...]:
         fields = self.weights, self.lam, self.objective, self.x_range, self.rows_used, self.labels

@@ -40,7 +40,7 @@ class Nested:
                     y += c
 
         starts = range(0, x.size, _CHUNK)
-        list(map(evaluate, starts) if len(starts) < 8 else in_parallel(evaluate, starts))
+        list(map(evaluate, starts) if len(starts) < 4 else in_parallel(evaluate, starts))
         return values.reshape(x.shape)
 
     def powers_about(self, centre: float) -> Decimals:

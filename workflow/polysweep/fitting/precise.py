@@ -100,7 +100,7 @@ def solve_precisely(
     Past the limits on rows or digits, it is the best that could be had.
     """
     for exact in (False, True) if problem.rows.small else (False,):
-        digits = 80
+        digits = 80 if exact else 56
         while True:
             solution = Solution(problem, lam, degree, exact, digits)
             if all(map(solution.is_right, range(degree + 1))) and (exact or content(solution)):

@@ -52,6 +52,6 @@ class Problem:
         return self._matrices[digits]
 
     def highest_degree(self) -> int:
-        """The highest degree that the rows determine without a penalty, up to one past the basis."""
+        """The highest degree that the rows alone determine, up to one past the basis."""
         shift = int(self.basis.origin)
         return self.rows.distinct(self.basis.size + 1, skip_zero=self.basis.origin) - 1 + shift

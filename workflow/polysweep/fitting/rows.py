@@ -66,7 +66,7 @@ class Rows:
     def __init__(self, chunks: Chunks, count: int, x_origin: str | None = None, label: str = ""):
         self._chunks, self.count, self.x_origin, self._label = chunks, count, x_origin, label
         self.small = count <= SMALL_ROWS
-        self._length = BLOCK * (2 if self.small else 16)
+        self._length = BLOCK * (1 if self.small else 16)
 
     @classmethod
     def of(

@@ -56,9 +56,9 @@ def estimate(
         if problem.survey.t[0] == problem.survey.t[1] and not shift:
             total = 0
 
-        # Correlated rows are worth fewer independent ones, and their residuals understate the noise.
+        # Correlated rows are worth fewer independent ones, and understate the noise.
         rho = Decimal(correlation)
-        worth = min(rows, max(rows * (1 - rho) / (1 + rho), fitted + 4))
+        worth = min(Decimal(rows), max(rows * (1 - rho) / (1 + rho), fitted + 4))
         noise, noise_dof = variance * dof / rows * worth / (worth - fitted), worth - fitted
         if noise_sd is not None:
             noise, noise_dof = Decimal(noise_sd) ** 2, Decimal("Infinity")

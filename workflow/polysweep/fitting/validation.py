@@ -5,7 +5,7 @@ one reference cell. The differences are paired, so noise that both fits share ca
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def _leave_one_out(
     problem, basis, count = grid.problem, grid.problem.basis, grid.problem.rows.count
     factors = np.ascontiguousarray(grid.factors[0].transpose(2, 0, 1)[columns])
     scale = 1 / (np.sqrt(problem.sums.target_squares / count) or 1.0)  # Keeps d² in range.
-    setting = (basis.low, basis.high, basis.unit, basis.origin, factors, needed, scale, paired)
+    setting: Any = (basis.low, basis.high, basis.unit, basis.origin, factors, needed, scale, paired)
     parts = np.array(list(problem.rows.map(lambda piece: leave_one_out(*piece, *setting))))
     with np.errstate(invalid="ignore", over="ignore"):
         total, spread, _ = parts.sum(axis=0).T
@@ -88,7 +88,7 @@ def by_gcv(grid: "Grid") -> Scores:
 
 
 def by_folds(grid: "Grid", forward: bool) -> Scores:
-    """Hold out contiguous blocks of x: each in turn, or each of the later half from those before."""
+    """Predict each contiguous block of x from the rest, or the later ones from those before."""
     problem, rows = grid.problem, grid.problem.rows
     starts, counts = groups_of(rows)
     # Equal x share a fold, so that no row is predicted from its own replicates.

@@ -74,7 +74,7 @@ def _as_scalar(value: Any, kinds: list[str]) -> Any:
 
 
 def _conform(value: Any, schema: dict[str, Any], place: str, for_file: bool) -> Any:
-    """Give values the schema's types and fill in its defaults. What will not fit is left as it is."""
+    """Give values the schema's types, where they can take them, and fill in its defaults."""
     kinds = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
     if value is None and kinds != ["object"]:
         return None

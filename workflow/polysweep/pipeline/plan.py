@@ -139,7 +139,8 @@ class Plan:
             return stems
         if unknown := [name for name in wanted if name not in (*stems, *stems.values())]:
             raise InputError(
-                f"Study {self.name!r} has no figure {unknown[0]!r}. Use {', '.join(stems.values())}."
+                f"Study {self.name!r} has no figure {unknown[0]!r}. "
+                f"Use {', '.join(stems.values())}."
             )
         return {key: stem for key, stem in stems.items() if key in wanted or stem in wanted}
 

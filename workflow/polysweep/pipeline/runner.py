@@ -64,7 +64,8 @@ def _refuse_to_overwrite(plan: Plan) -> None:
                 else "is not polysweep's"
             )
             raise InputError(
-                f"{path} {cause}, and would be overwritten. Move or delete it, or choose another --out."
+                f"{path} {cause}, and would be overwritten. "
+                "Move or delete it, or choose another --out."
             )
 
 
@@ -91,7 +92,10 @@ def _snakemake(
     ]
     command += ["--configfile", str(state / "config.json"), "--directory", str(state)]
     # Stamps already tell finished work from unfinished.
-    command += ["--cores", "all", "--nolock", "--ignore-incomplete", *options]
+    command += ["--nolock", "--ignore-incomplete"]
+    if not any(option.startswith(("--profile", "--executor")) for option in options):
+        command += ["--cores", "all"]
+    command += options
     output = subprocess.PIPE if progress else None
     search = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
     with (

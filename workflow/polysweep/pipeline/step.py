@@ -13,7 +13,7 @@ from typing import Any
 from polysweep.errors import InputError, explain
 from polysweep.pipeline import ledger
 from polysweep.pipeline.paths import STATE
-from polysweep.startup import skip_pandas
+from polysweep.startup import travel_light
 
 ERROR = "polysweep error: "
 
@@ -38,7 +38,7 @@ class Step:
 
 @contextmanager
 def step(snakemake: Any) -> Iterator[Step]:
-    skip_pandas()
+    travel_light()
     os.environ["POLYSWEEP_THREADS"] = str(snakemake.threads)
     job = json.loads(snakemake.params.job)
     folder, stage = Path(job["folder"]), job["stage"]

@@ -39,8 +39,8 @@ def reason(results: Results) -> str:
     error = f"{math.sqrt(chosen['score']):.4g}"
     if (chosen["degree"], chosen["ln_lambda"]) == (best["degree"], best["ln_lambda"]):
         return (
-            f"{among}, {name} predicts best by {results.method} (RMS error {error}), and no simpler "
-            "one comes within a standard error of it."
+            f"{among}, {name} predicts best by {results.method} (RMS error {error}), and no "
+            "simpler one comes within a standard error of it."
         )
     return (
         f"{among}, {name} is the simplest that predicts as well as the best, within a standard "
@@ -70,24 +70,20 @@ def cautions(results: Results) -> list[str]:
 def _on_the_fit(results: Results) -> list[str]:
     model, (x, t), notes = results.model, results.names, []
     found, chose = model.uncertainty, results.settings["choose"]["degree"] is None
+    poor = f"The fit is poor: it explains {max(found.r_squared, 0):.0%} of the variance of {t}"
     if found.correlation and not found.r_squared > POOR_FIT:
         notes.append(
-            f"{'No polynomial fits these data well' if chose else 'This polynomial does not fit'}: the "
-            f"fit is poor. It explains {max(found.r_squared, 0):.0%} of the variance of {t}, and the "
-            "residuals follow a pattern. Fit a narrower range, or use another kind of curve."
+            f"{'No polynomial fits these data well. ' * chose}{poor}, and the residuals follow a "
+            "pattern. Fit a narrower range, or use another kind of curve."
         )
     elif chose and not model.degree and not results.summary["exact"]:
         notes.append(f"No polynomial in {x} predicts {t} clearly better than a constant does.")
     elif found.r_squared < 0.5:
-        notes.append(
-            f"The fit is poor: it explains {max(found.r_squared, 0):.0%} of the variance of {t}."
-        )
+        notes.append(f"{poor}.")
     if found.correlation:
-        blocks = results.summary["method"] == "blocks"
         notes.append(
-            f"Neighbouring residuals are correlated (ρ = {found.correlation:.2f}): the noise drifts, or "
-            f"the curve misses some structure. {'Validation holds out whole blocks, and the' if blocks else 'The'} "
-            "standard errors and bands are widened to allow for it."
+            f"Neighbouring residuals are correlated (ρ = {found.correlation:.2f}): the noise "
+            "drifts, or the curve misses some structure. The standard errors and bands are widened."
         )
     # χ²/dof has a standard deviation of sqrt(2/dof).
     dof = max(model.rows_used - model.degree - 1, 1)
@@ -127,10 +123,10 @@ def _on_the_grid(results: Results) -> list[str]:
     if pins["degree"] is None and best["degree"] == min(top, highest):
         which = "The choice" if chosen["degree"] == best["degree"] else "The best score"
         notes.append(
-            f"{which} lies at the edge of the grid, degree {top}. Raise --max-degree to look further."
+            f"{which} lies at the edge of the grid, degree {top}. Raise --max-degree to try more."
             if top < highest
-            else f"{which} lies at the limit of degree {highest}, the most that these rows can justify. "
-            "More rows at other x would allow more; --degree overrides the limit."
+            else f"{which} lies at the limit of degree {highest}, the most that these rows can "
+            "justify. More rows at other x would allow more; --degree overrides the limit."
         )
     ridge = [
         cell

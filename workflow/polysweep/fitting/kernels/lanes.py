@@ -8,6 +8,7 @@ import hashlib
 import itertools
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -28,7 +29,10 @@ def kernel(function: F) -> F:
     """Compile a function that Python calls, and keep the machine code on disk."""
     # numba names its cache after the function, and would miss an edit to an imported one.
     function.__qualname__ += "_" + hashlib.sha256(_SOURCES).hexdigest()[:12]
-    return cast(F, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
+        compiled.enable_caching()
+    return cast(F, compiled)
 
 
 def inline(function: F) -> F:

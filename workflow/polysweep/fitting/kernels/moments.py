@@ -114,8 +114,8 @@ def _add_up(high: Array, low: Array) -> tuple[float, float]:
 @kernel
 def merge(parts: Array) -> Array:
     """Add moments [part, 2, k, 3] in order."""
-    total = np.empty(parts.shape[1:])
-    for k in range(total.shape[1]):
+    total = np.empty((2, parts.shape[2], 3))
+    for k in range(parts.shape[2]):
         for j in range(3):
             total[0, k, j], total[1, k, j] = _add_up(parts[:, 0, k, j], parts[:, 1, k, j])
     return total

@@ -42,7 +42,7 @@ def draw(key: str, results: Results, folder: Path, stem: str) -> None:
 
 
 def _fix_layout(figure: Figure) -> None:
-    """Lay out once, and round: the last bits, which depend on the BLAS, would reach an SVG's ids."""
+    """Lay out once, and round: the last bits depend on the BLAS, and would reach an SVG's ids."""
     if engine := figure.get_layout_engine():
         engine.execute(figure)
     figure.set_layout_engine(None)

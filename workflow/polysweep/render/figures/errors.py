@@ -1,4 +1,4 @@
-"""Errors against M, λ and N: the book's Figures 1.5, 1.8 and 3.14, the heat map, bias and variance."""
+"""Errors against M, λ and N: Figures 1.5, 1.8 and 3.14, the heat map, bias and variance."""
 
 import numpy as np
 from matplotlib import colormaps
@@ -81,7 +81,10 @@ def heat_map(results: Results) -> Figure:
     known = errors[np.isfinite(errors) & (errors > 0)]
     low = known.min() if known.size else 1.0
     high = max(min(known.max(initial=low), 1.5 * np.nanmax([*errors[0], low])), 1.001 * low)
-    look = {"norm": PowerNorm(0.5, low, high), "cmap": colormaps["viridis_r"].with_extremes(bad="#dddddd")}
+    look = {
+        "norm": PowerNorm(0.5, low, high),
+        "cmap": colormaps["viridis_r"].with_extremes(bad="#dddddd"),
+    }
     errors = np.maximum(errors, low)
 
     figure = Figure(figsize=(6.6, 4.2), layout="constrained")

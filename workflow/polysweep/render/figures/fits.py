@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from polysweep.data.store import curve_name
-from polysweep.render.figures.style import BAND, FIT, GREEN, RED, TRUTH, legend, panels, scatter
+from polysweep.render.figures.style import BAND, GREEN, RED, TRUTH, legend, panels, scatter
 from polysweep.render.results import NO_PENALTY, Results, ln_text
 
 _MOST_DRAWN = 5000
@@ -31,7 +31,7 @@ def _data_panel(axes: Axes, results: Results, label: str = "", dataset: str | No
 
 def _curve(axes: Axes, results: Results, name: str, label: str = "fit") -> None:
     if name in results.curves:
-        axes.plot(results.curves["x"], results.curves[name], **FIT | {"label": label})
+        axes.plot(results.curves["x"], results.curves[name], color=RED, label=label)
     else:
         axes.text(0.5, 0.06, "not determined", transform=axes.transAxes, ha="center", color=RED)
 

@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 from polysweep.render.figures.style import (
     BAND,
     BLUE,
-    FIT,
     GREEN,
     GREY,
     HOLLOW,
@@ -45,10 +44,10 @@ def _rows(results: Results, height: str, label: str) -> tuple[Figure, Axes]:
         axes.locator_params(axis="x", nbins=6)
     if density := results.summary.get("density"):
         across, up = density["bins"]
-        x = _as_drawn(results, np.linspace(*density["x"], across + 1))
+        x = _as_drawn(results, np.linspace(density["x"][0], density["x"][1], across + 1))
         counts = np.ma.masked_equal(points[height].reshape(across, up).T, 0)
         blues = ListedColormap(colormaps["Blues"](np.linspace(0.25, 1, 64)))
-        heights = np.linspace(*density[height], up + 1)
+        heights = np.linspace(density[height][0], density[height][1], up + 1)
         mesh = axes.pcolormesh(
             x, heights, counts, cmap=blues, norm=PowerNorm(0.5), rasterized=True, zorder=0
         )
@@ -67,7 +66,7 @@ def fit(results: Results) -> Figure:
     figure, axes = _rows(results, "t", results.names[1])
     curves, level = results.curves, 100 * results.settings["show"]["level"]
     x, (low, high) = _as_drawn(results, curves["x"]), axes.get_ylim()
-    axes.plot(x, curves["t"], **FIT | {"label": f"fit, degree {results.model.degree}"})
+    axes.plot(x, curves["t"], color=RED, label=f"fit, degree {results.model.degree}")
     for band, alpha in (("confidence", 0.35), ("prediction", 0.12)):
         if np.isfinite(curves[f"{band}_low"]).any():
             sides = curves[f"{band}_low"], curves[f"{band}_high"]

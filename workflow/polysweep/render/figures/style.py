@@ -27,7 +27,6 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
 }
 TRUTH: dict[str, Any] = {"color": GREEN, "linestyle": (0, (5, 2)), "label": "true function"}
-FIT: dict[str, Any] = {"color": RED, "label": "fit"}
 BAND: dict[str, Any] = {"color": RED, "linewidth": 0}
 TRAINING: dict[str, Any] = {"color": BLUE, "linestyle": (0, (4, 1.5)), "label": "training"}
 TEST: dict[str, Any] = {"color": RED, "label": "test"}
@@ -44,18 +43,24 @@ def panels(count: int = 1) -> tuple[Figure, list[Axes]]:
 
 def legend(figure: Figure) -> Figure:
     """One legend for all panels, above them, where it hides no data."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    columns = len(entries) if len(entries) < 4 or figure.get_figwidth() > 6 else -(-len(entries) // 2)
-    figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns)
+    columns = (
+        len(entries) if len(entries) < 4 or figure.get_figwidth() > 6 else -(-len(entries) // 2)
+    )
+    figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=columns)
     return figure
 
 
 def scatter(axes: Axes, x: np.ndarray, t: np.ndarray) -> None:
     size = 7 if x.size <= 30 else 5 if x.size <= 200 else 3 if x.size <= 2000 else 1.5
-    look = {"markersize": size, "markeredgewidth": size / 4.6, "markerfacecolor": "none"}
+    look: dict[str, Any] = {
+        "markersize": size,
+        "markeredgewidth": size / 4.6,
+        "markerfacecolor": "none",
+    }
     axes.plot(x, t, "o", color=BLUE, label="data", rasterized=x.size > 1000, zorder=1.5, **look)
 
 

@@ -1,0 +1,38 @@
+# uv is used if it is on PATH, and otherwise fetched into .tools/.
+UV := $(shell command -v uv || echo .tools/bin/uv)
+FETCHED := $(filter .tools/bin/uv,$(UV))
+RUN := "$(UV)" run --locked
+export PATH := $(PATH):$(CURDIR)/.tools/bin
+
+.PHONY: all test lint verify benchmark slurm-check pictures
+
+all: $(FETCHED)
+	$(RUN) snakemake --cores all
+
+test: $(FETCHED)
+	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: $(FETCHED)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy --strict
+	$(RUN) snakefmt --check Snakefile workflow/rules
+	$(RUN) snakemake --lint
+
+verify: $(FETCHED)
+	$(RUN) snakemake --cores all verify
+
+benchmark: $(FETCHED)
+	$(RUN) --group bench python tests/benchmarks/run.py $(ONLY)
+
+slurm-check: $(FETCHED)
+	$(RUN) --extra slurm tests/slurm/check.sh
+
+pictures: all
+	cp results/book/figures/figure_1_4.png docs/figure_1_4.png
+	$(RUN) polysweep run docs/examples/calibration.csv --out fit
+	cp fit/figures/fit.png docs/calibration.png
+
+.tools/bin/uv:
+	python3 -m venv .tools
+	.tools/bin/python -m pip install --quiet uv
