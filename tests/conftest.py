@@ -3,6 +3,8 @@ import shutil
 from pathlib import Path
 
 import pytest
+from commands import snakemake
+from filelock import FileLock
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -31,3 +33,16 @@ def tool():
         return next(filter(None, map(shutil.which, names)), None) or lacking(f"{names[0]} on PATH")
 
     return find
+
+
+@pytest.fixture(scope="session")
+def results(tmp_path_factory):
+    """The default build, made once for all workers. Tests must not change it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "default"
+    folder.mkdir(exist_ok=True)
+    with FileLock(folder / "lock"):
+        if not (folder / "built").exists():
+            snakemake(cwd=folder)
+            (folder / "built").touch()
+    return folder / "results"

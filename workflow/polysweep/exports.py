@@ -168,14 +168,18 @@ def _latex(model: Model) -> str:
 
 def equation(model: Model) -> str:
     """For people: in powers of x if few digits will do, and always right to 1e-7 of the curve."""
-    x = _across(model)
-    values, curve = model.curve(x), model.curve
+    curve = model.curve
+    newton = len(set(curve.centres)) > 2  # Its centres are data, and it may be huge between them.
+    x = np.append(_across(model), curve.centres if newton else [])
+    values = curve(x)
+    scale = np.ptp(values[-model.degree :] if newton else values) or abs(values[0])
+    allowed = 1e-7 * np.maximum(scale, np.abs(values - values[0]))
     plain = Nested((0.0,) * model.degree, tuple(model.weights.tolist()))
     forms = [(plain, places) for places in range(6, 11)]
-    forms += [(curve if len(set(curve.centres)) < 3 else plain, places) for places in range(6, 18)]
+    forms += [(plain if newton else curve, places) for places in range(6, 18)]
     for form, places in forms:
         short = Nested(form.centres, tuple(float(f"{c:.{places}g}") for c in form.coefficients))
-        if np.abs(short(x) - values).max() <= 1e-7 * (np.ptp(values) or abs(values[0])):
+        if (np.abs(short(x) - values) <= allowed).all():
             curve = short
             break
     labels, notes, symbols = model.labels, [], []

@@ -1,0 +1,67 @@
+"""Run the real programs, as a user's shell would."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+EXAMPLE = ROOT / "docs/examples/calibration.csv"
+
+
+def environment(**changes):
+    dropped = ("PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
+    return {key: value for key, value in os.environ.items() if key not in dropped} | changes
+
+
+def call(*words, cwd=None, fails=False, env=None, **options):
+    """The output of a command, which must fail or succeed as `fails` says, with no traceback."""
+    done = subprocess.run(
+        list(map(str, words)),
+        cwd=cwd,
+        env=environment(**env or {}),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        timeout=900,
+        **options,
+    )
+    assert bool(done.returncode) == fails and "Traceback" not in done.stdout, done.stdout
+    return done.stdout
+
+
+def polysweep(*words, **options):
+    return call(BIN / "polysweep", *words, **options)
+
+
+def snakemake(*words, cwd, cores="all", **options):
+    """With the Snakefile of `cwd` if it has one, else the checkout's."""
+    own = [] if (cwd / "Snakefile").exists() else ["--snakefile", ROOT / "Snakefile"]
+    return call(BIN / "snakemake", *own, "--cores", cores, *words, cwd=cwd, **options)
+
+
+def copy_project(to):
+    """What a clone holds, and the compiled kernels to save time."""
+    for name in ("workflow", "config", "docs"):
+        shutil.copytree(ROOT / name, to / name)
+    for name in ("Snakefile", "pyproject.toml", "uv.lock", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy2(ROOT / name, to / name)
+    for path in [*ROOT.glob("results/*/tables/*"), *ROOT.glob("results/*/model.json")]:
+        (to / path.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, to / path.relative_to(ROOT))
+    return to
+
+
+def contents(folder):
+    """The bytes of every result in a folder."""
+    files = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    return {str(f): (folder / f).read_bytes() for f in files if ".polysweep" not in f.parts}
+
+
+def write_rows(path, header, *columns):
+    rows = (",".join(map(str, row)) for row in zip(*columns, strict=True))
+    path.write_text("\n".join([header, *rows, ""]), encoding="utf-8")
+    return path

@@ -1,0 +1,204 @@
+"""The `polysweep` command, from a user's file to answers."""
+
+import json
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from commands import EXAMPLE, contents, polysweep, write_rows
+
+REAL = {
+    "Auto.csv": ("--x horsepower --t MPG", 392, [56.9000997, -0.46618963, 0.0012305361]),
+    "co2_mm_mlo.txt": (
+        "--x 3 --t 4 --missing -99.99",
+        712,
+        [46877.9627, -48.3473678, 0.0125465256],
+    ),
+    "GLB.Ts+dSST.csv": ("--x Year --t J-D", 139, [317.853042, -0.333598250, 8.74597266e-5]),
+    "dowjones.csv": ("", 649, [197.776285, -0.0459835743, 4.21130121e-6]),
+    "billups2002.xlsx": (
+        "--sheet Data --x 'Age (Ma)' --t d18O",
+        95,
+        [3.83269071, -0.174172012, 0.00374980646],
+    ),
+    "AirQualityUCI.csv": (
+        "--x 'PT08.S2(NMHC)' --t 'C6H6(GT)' --missing -200",
+        8991,
+        [-1.44017692, -0.00290277118, 1.49490425e-5],
+    ),
+}
+
+
+def objects(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def model_in(folder):
+    return json.loads((folder / "model.json").read_bytes())
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_real_files(reference, name):
+    options, rows, weights = REAL[name]
+    (model,) = objects(
+        polysweep("fit", reference / "real" / name, "--degree", 2, "--json", *shlex.split(options))
+    )
+    assert (model["rows_used"], model["weights"]) == (rows, pytest.approx(weights, rel=2e-8))
+
+
+def test_auto_from_file_to_report_and_back(reference, tmp_path):
+    (tmp_path / "Auto.csv").write_bytes((reference / "real/Auto.csv").read_bytes())
+    said = polysweep(
+        "run", "Auto.csv", "--x", "horsepower", "--t", "mpg", "--out", "fit", cwd=tmp_path
+    )
+    assert "392 rows used, 5 dropped" in said and "Note" not in said and "localrule" not in said
+    assert model_in(tmp_path / "fit")["weights"] == pytest.approx(REAL["Auto.csv"][2], rel=2e-8)
+    command = re.search(
+        r"<code>polysweep (fit .*?)</code>", (tmp_path / "fit/report.html").read_text("utf-8")
+    )
+    assert objects(polysweep(*command[1].split(), "--json", cwd=tmp_path)) == [
+        model_in(tmp_path / "fit") | {"ln_lambda": None}
+    ]
+
+
+def test_no_polynomial_fits_the_motorcycle(reference, tmp_path):
+    run = ("run", reference / "real/mcycle.csv", "--out", tmp_path)
+    asked = polysweep(*run, fails=True)
+    assert asked.count("\n") == 1 and "'Index', 2 'times', 3 'accel'" in asked
+    polysweep(*run, "--x", "times", "--t", "accel")
+    assert "No polynomial fits" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_fit_prints_plain_and_ridge_weights(tmp_path):
+    (tmp_path / "points.txt").write_text("10 23\n20 43\n30 63\n")
+    said = polysweep(
+        "fit", "points.txt", "--degree", 1, "--ln-lambda", "-inf", "--ln-lambda", 0, cwd=tmp_path
+    )
+    plain, ridge = np.array(re.findall(r"w\d +x\^\d +(\S+)", said), float).reshape(2, 2)
+    assert plain.tolist() == [3, 2]
+    assert ridge == pytest.approx(np.linalg.solve([[4, 60], [60, 1401]], [129, 2980]))
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("fit rows.csv --degree 4", "3 distinct x determine at most degree 2"),
+        ("fit rows.csv --degree 1 --ln-lambda nan", "--ln-lambda takes"),
+        ("fit absent.csv --degree 1", "absent.csv"),
+        ("run absent.csv --out o", "absent.csv"),
+        ("run rows.csv --out rows.csv", "Choose another --out"),
+        ("run rows.csv --out o", "--degree"),
+        ("run rows.csv --out o --max-degree 99", "limit of 30"),
+        ("run rows.csv --out o --degree 1 --no-such-option", "--no-such-option"),
+        ("predict rows.csv 1", "damaged"),
+        ("verify .", "no finished study"),
+    ],
+)
+def test_one_clear_message(tmp_path, words, message):
+    before = write_rows(tmp_path / "rows.csv", "x,t", [1, 2, 3], [1, 4, 8]).read_bytes()
+    said = polysweep(*words.split(), cwd=tmp_path, fails=True)
+    assert said.startswith("Error: ") and said.count("\n") == 1 and message in said
+    assert (tmp_path / "rows.csv").read_bytes() == before
+
+
+def test_dates_through_run_predict_and_invert(tmp_path):
+    days = pd.date_range("2024-01-01", periods=8).strftime("%Y-%m-%d")
+    write_rows(tmp_path / "a.csv", "Day,Level", days, range(-3, 5))
+    write_rows(tmp_path / "b.csv", "Day,Level", ["2024-01-10"], [8])
+    assert "test RMS error 2," in polysweep(
+        "run", "a.csv", "--test", "b.csv", "--out", ".", cwd=tmp_path
+    )
+    model = model_in(tmp_path)
+    assert (model["weights"], model["x_origin"], model["x_unit"]) == ([-3, 1], "2024-01-01", "day")
+
+    inside, outside = objects(
+        polysweep("predict", "model.json", "2024-01-02", -2, "--json", cwd=tmp_path)
+    )
+    assert inside == {
+        "x": 1,
+        "t": -2,
+        "confidence": [-2, -2],
+        "prediction": [-2, -2],
+        "extrapolated": False,
+    }
+    assert (outside["t"], outside["extrapolated"]) == (-5, True)
+    for words in (["b.csv"], ["--file", "b.csv"]):
+        assert re.search(
+            r"2024-01-10 +6 .* extrapolated", polysweep("predict", ".", *words, cwd=tmp_path)
+        )
+    said = polysweep("invert", ".", -1, 99, cwd=tmp_path)
+    assert re.search(r"-1 +2024-01-03", said) and "99: none" in said
+    assert objects(polysweep("invert", ".", -1, "--json", cwd=tmp_path))[0]["x"] == pytest.approx(2)
+    assert "def predict(x)" in polysweep("export", ".", "--to", "python", cwd=tmp_path)
+
+
+NOISE = np.random.default_rng(0).normal(size=40)
+X = np.linspace(0, 1, 40)
+
+
+@pytest.mark.parametrize(
+    ("x", "t", "options", "note"),
+    [
+        (
+            X,
+            X**3 + NOISE / 50,
+            ["--max-degree", 2],
+            "edge of the grid, degree 2. Raise --max-degree",
+        ),
+        (np.append(X[1:], 1e4), X + NOISE / 50, [], "One point decides the fit: x = 10000,"),
+        (X, X + NOISE / 50 + (X == X[20]), [], "One point decides the fit: x = 0.51282"),
+        (X[:6], np.exp(30 * X[:6]), [], "limit of degree 3"),
+    ],
+)
+def test_cautions(tmp_path, x, t, options, note):
+    said = polysweep(
+        "run", write_rows(tmp_path / "a.csv", "x,t", x, t), "--out", tmp_path / "o", *options
+    )
+    assert note in said and note in (tmp_path / "o/report.html").read_text("utf-8")
+
+
+def test_sigma_origin_and_pins(tmp_path):
+    write_rows(tmp_path / "a.csv", "x,t,err", range(1, 6), [1, 2.1, 2.9, 4, 5], [0.5] * 5)
+    pins = "--sigma ERR --through-origin --degree 1 --ln-lambda -inf --cores 1".split()
+    assert "χ²/dof 0.01982" in polysweep("run", "a.csv", "--out", "o", *pins, cwd=tmp_path)
+    assert model_in(tmp_path / "o")["standard_errors"] == pytest.approx([0, 0.5 / 55**0.5])
+
+
+def test_files_that_it_did_not_write_are_left_alone(tmp_path):
+    (tmp_path / "figures").mkdir()
+    mine = {"report.html": b"mine", "figures/photo.png": b"mine too"}
+    for name, content in mine.items():
+        (tmp_path / name).write_bytes(content)
+    assert "report.html is not polysweep's" in polysweep(
+        "run", EXAMPLE, "--out", tmp_path, fails=True
+    )
+    assert contents(tmp_path) == mine
+
+    (tmp_path / "report.html").unlink()
+    polysweep("run", EXAMPLE, "--out", tmp_path)
+    built = contents(tmp_path)
+    assert built["figures/photo.png"] == b"mine too"
+    said = polysweep("run", tmp_path / "data/train.parquet", "--out", tmp_path, fails=True)
+    assert "both an input and an output" in said
+    polysweep("run", EXAMPLE, "--out", tmp_path, "--x", "no such column", fails=True)
+    assert contents(tmp_path)["model.json"] == built["model.json"]
+    (tmp_path / "tables/weights.md").write_text("edited")
+    assert "has been changed" in polysweep(
+        "run", EXAMPLE, "--out", tmp_path, "--degree", 1, fails=True
+    )
+
+
+def test_parquet_parts_are_streamed_in_place_and_drawn_as_a_density(tmp_path):
+    (tmp_path / "parts").mkdir()
+    random, parts = np.random.default_rng(0), []
+    for index in range(3):
+        x = random.random(400_000)
+        parts.append(pd.DataFrame({"x": x, "t": 1 + x * x + random.normal(size=x.size) / 10}))
+        parts[-1].to_parquet(tmp_path / f"parts/{index}.parquet")
+    assert "generalised cross-validation" in polysweep("run", "parts", "--out", "o", cwd=tmp_path)
+    rows = pd.concat(parts)
+    assert model_in(tmp_path / "o")["weights"] == pytest.approx(np.polyfit(rows.x, rows.t, 2)[::-1])
+    assert pd.read_parquet(tmp_path / "o/analysis/points.parquet").sum().tolist() == [1_200_000] * 2
+    assert sum(map(len, contents(tmp_path / "o").values())) < 3e6

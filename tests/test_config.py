@@ -1,0 +1,143 @@
+"""Configs as people type them, and as they mistype them."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+import yaml
+from commands import EXAMPLE, ROOT
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from polysweep.errors import InputError
+from polysweep.pipeline.config import read_yaml, resolve
+from polysweep.pipeline.paths import SCHEMA
+from polysweep.pipeline.plan import plans
+
+STUDY = yaml.safe_load(SCHEMA.read_bytes())["properties"]["studies"]["additionalProperties"]
+
+
+def load(tmp_path, text):
+    (tmp_path / "config.yaml").write_text(text, "utf-8")
+    studies = resolve(read_yaml(tmp_path / "config.yaml"), tmp_path)
+    for plan in plans(studies, tmp_path / "out", single=False):
+        plan.job("report")
+    return studies
+
+
+def test_numbers_and_lists_as_people_type_them(tmp_path):
+    study = load(
+        tmp_path,
+        """
+        studies:
+          2024:
+            generator: {noise: 1e-8, sizes: 1e2, seed: "12345678901234567891", function: [1, "2"]}
+            grid: {loss: Mean, through_origin: "True", extra_ln_lambda: [-inf, -.inf, "-3"]}
+            show:
+        """,
+    )["2024"]
+    generator, grid = study["generator"], study["grid"]
+    assert (generator["noise"], generator["sizes"], generator["function"]) == (1e-8, [100], [1, 2])
+    assert generator["seed"] == 12345678901234567891
+    assert (grid["loss"], grid["through_origin"]) == (["mean"], True)
+    assert grid["extra_ln_lambda"] == ["-inf", "-inf", -3]
+
+
+def test_a_file_has_its_own_defaults_and_is_found_beside_the_config(tmp_path):
+    (tmp_path / "rows.csv").write_bytes(EXAMPLE.read_bytes())
+    studies = load(tmp_path, "studies: {file: {generator: }, mine: {file: rows.csv}}")
+    assert Path(studies["mine"]["file"]["path"]) == tmp_path / "rows.csv"
+    assert [study["grid"]["penalty"] for study in studies.values()] == ["raw", "scaled"]
+    assert studies["mine"]["grid"]["ln_lambda"] == {"from": -20, "to": 4, "count": 25}
+    assert resolve({"studies": studies}) == studies
+
+
+BOMB = "a0: &a0 [1,1,1,1,1,1,1,1]\n" + "".join(
+    f"a{k}: &a{k} [{', '.join([f'*a{k - 1}'] * 8)}]\n" for k in range(1, 12)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "studies: {a: {generator: {noize: 1}}}",
+            "'studies.a.generator.noize'. Did you mean 'noise'",
+        ),
+        ("studys: {}", "'studys'. Did you mean 'studies'"),
+        ("studies: {a: {generator: {noise: -1}}}", "studies.a.generator.noise: -1"),
+        ("studies: {a: {generator: {noise: .nan}}}", "generator.noise"),
+        ("studies: {a: {generator: {function: '__import__(1)'}}}", "not one of .*sine"),
+        ("studies: {a: {generator: {sizes: [1e12]}}}", "maximum of 1000000"),
+        ("studies: {a: {generator: {sizes: 9000}, replicates: {count: 9000}}}", "20,000,000 rows"),
+        ("studies: {a: {generator: {}, grid: {max_degree: 31}}}", "limit of 30"),
+        (
+            "studies: {a: {generator: {}, grid: {ln_lambda: {count: 1e9}}}}",
+            "limit of .* values of λ",
+        ),
+        ("studies: {a: {generator: {}, show: {figures: [piechart]}}}", "no figure 'piechart'"),
+        ("studies: {a: {}}", "either `generator` or `file`"),
+        ("studies: {../a: {generator: {}}}", "name is that of a folder"),
+        ("studies: {a: {file: nowhere.csv}}", "Cannot read nowhere.csv"),
+        ("studies: {a: {generator: {}}, a: {generator: {}}}", "'a' is given twice"),
+        ("studies: !!python/object/apply:os.getcwd []", "not a YAML config"),
+        ("__use_yte__: true\nstudies: ?1/0", "unknown key '__use_yte__'"),
+        ("studies: [", "not a YAML config"),
+        ("", "'studies' is a required"),
+        ("&a [*a]", "aliases unfold"),
+        (BOMB, "aliases unfold"),
+    ],
+)
+def test_mistakes_are_named(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, text)
+
+
+JUNK = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | st.dates(),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=2), inner, max_size=2)
+    ),
+    max_leaves=3,
+)
+
+
+def keys_of(schema, path=()):
+    for key, rule in schema.get("properties", {}).items():
+        yield (*path, key)
+        yield from keys_of(rule, (*path, key))
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(list(keys_of(STUDY))), JUNK)
+def test_any_value_anywhere_is_taken_or_refused_clearly(path, value):
+    study = node = {"file": {"path": str(EXAMPLE)}} if path[0] == "file" else {"generator": {}}
+    for key in path[:-1]:
+        node = node.setdefault(key, {})
+    node[path[-1]] = value
+    with suppress(InputError):
+        studies = resolve({"studies": {"a": study}})
+        assert resolve({"studies": studies}) == studies
+        assert plans(studies, Path("/nowhere/out"), single=False)[0].all_files()
+
+
+@settings(max_examples=200)
+@given(st.integers(0, 1000), st.binary(max_size=4), st.integers(0, 30))
+def test_a_damaged_config_is_taken_or_refused_clearly(tmp_path_factory, start, junk, length):
+    text, path = (
+        (ROOT / "config/config.yaml").read_bytes(),
+        tmp_path_factory.getbasetemp() / "fuzz.yaml",
+    )
+    path.write_bytes(text[:start] + junk + text[start + length :])
+    with suppress(InputError):
+        assert all("max_degree" in study["grid"] for study in resolve(read_yaml(path)).values())
+
+
+def test_every_key_is_documented():
+    manual = (ROOT / "config/README.md").read_text("utf-8")
+    leaves = [
+        path
+        for path in keys_of(STUDY)
+        if not any(p[: len(path)] == path != p for p in keys_of(STUDY))
+    ]
+    assert [path for path in leaves if f"`{'.'.join(path)}`" not in manual] == []
