@@ -6,11 +6,10 @@ from fractions import Fraction
 
 import numpy as np
 import oracle
+import polysweep
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
-import polysweep
 from polysweep.data.generators import Generator
 
 NIST = ["Norris", "Pontius", "Filip", *(f"Wampler{k}" for k in range(1, 6)), "NoInt1", "NoInt2"]

@@ -6,9 +6,8 @@ import pickle
 
 import numpy as np
 import pandas as pd
-import pytest
-
 import polysweep
+import pytest
 from polysweep.fitting.api import sweep_rows
 from polysweep.fitting.rows import Rows
 

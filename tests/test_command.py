@@ -148,7 +148,7 @@ X = np.linspace(0, 1, 40)
             "edge of the grid, degree 2. Raise --max-degree",
         ),
         (np.append(X[1:], 1e4), X + NOISE / 50, [], "One point decides the fit: x = 10000,"),
-        (X, X + NOISE / 50 + (X == X[20]), [], "One point decides the fit: x = 0.51282"),
+        (X, X + NOISE / 50 + (X[20] == X), [], "One point decides the fit: x = 0.51282"),
         (X[:6], np.exp(30 * X[:6]), [], "limit of degree 3"),
     ],
 )
@@ -161,7 +161,17 @@ def test_cautions(tmp_path, x, t, options, note):
 
 def test_sigma_origin_and_pins(tmp_path):
     write_rows(tmp_path / "a.csv", "x,t,err", range(1, 6), [1, 2.1, 2.9, 4, 5], [0.5] * 5)
-    pins = "--sigma ERR --through-origin --degree 1 --ln-lambda -inf --cores 1".split()
+    pins = [
+        "--sigma",
+        "ERR",
+        "--through-origin",
+        "--degree",
+        "1",
+        "--ln-lambda",
+        "-inf",
+        "--cores",
+        "1",
+    ]
     assert "χ²/dof 0.01982" in polysweep("run", "a.csv", "--out", "o", *pins, cwd=tmp_path)
     assert model_in(tmp_path / "o")["standard_errors"] == pytest.approx([0, 0.5 / 55**0.5])
 

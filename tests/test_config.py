@@ -8,7 +8,6 @@ import yaml
 from commands import EXAMPLE, ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from polysweep.errors import InputError
 from polysweep.pipeline.config import read_yaml, resolve
 from polysweep.pipeline.paths import SCHEMA

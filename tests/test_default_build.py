@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 import yaml
 from commands import ROOT, contents, copy_project, snakemake
-
 from polysweep.data.store import curve_name
 
 PRINTED = yaml.safe_load((ROOT / "config/book.yaml").read_bytes())["columns"]
@@ -185,8 +184,8 @@ def test_a_lost_match_fails_the_build_but_other_settings_do_not(tmp_path):
     printed.write_text(printed.read_text().replace("17.37", "17.38"))
     assert "1 of the book's 47" in snakemake("fit_book", cwd=tmp_path, fails=True)
 
-    change = "studies={book: {generator: {noise: 0.1}, grid: {max_degree: 11}, show: {figures: [figure_1_4]}}}"
-    snakemake("report_book", "--config", change, cwd=tmp_path)
+    change = "generator: {noise: 0.1}, grid: {max_degree: 11}, show: {figures: [figure_1_4]}"
+    snakemake("report_book", "--config", f"studies={{book: {{{change}}}}}", cwd=tmp_path)
     assert table(tmp_path / "results", "table_1_1")["M = 11"].isna().all()
     assert "not the book’s settings" in (tmp_path / "results/book/report.html").read_text("utf-8")
 

@@ -6,10 +6,9 @@ import re
 from pathlib import Path
 
 import numpy as np
+import polysweep
 import pytest
 from commands import call
-
-import polysweep
 from polysweep.exports import equation
 from polysweep.fitting.model import Labels
 

@@ -81,7 +81,7 @@ def test_a_compiled_function_that_another_file_imports(project):
     edit(
         project / "workflow/polysweep/fitting/kernels/double_double.py",
         "-a[0], -a[1]",
-        "-a[0], +a[1]",
+        "-a[1], -a[1]",
     )
     snakemake("fit_read", cwd=project)
     assert contents(project / "results")["read/model.json"] != before

@@ -92,7 +92,7 @@ def test_a_users_report_and_names_that_stay_text(visit, tmp_path):
     assert r"\textbar{}\$\textbackslash{}frac\{\$\_\%\&" in (out / "tables/weights.tex").read_text()
     assert not list(tmp_path.rglob("hacked"))
 
-    study = "<b>it's $(touch hacked) & *ours*; Ж"
+    study = "&lt;it's $(touch hacked) & *ours*; Ж"
     (folder / "s.yaml").write_text(
         f'studies: {{"{study}": {{generator: , show: {{figures: [data]}}}}}}', "utf-8"
     )

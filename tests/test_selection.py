@@ -4,9 +4,8 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-import pytest
-
 import polysweep
+import pytest
 
 LAMBDAS = np.append(0, np.exp(np.linspace(-20, 4, 25)))
 

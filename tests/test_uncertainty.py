@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 import oracle
-import pytest
-
 import polysweep
+import pytest
 from polysweep.fitting.digits import quantile
 
 

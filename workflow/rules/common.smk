@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
+from snakemake.settings.types import DeploymentMethod
 from snakemake.utils import update_config
 
 # A checkout runs its own code, whichever polysweep is installed.
@@ -49,6 +50,12 @@ try:
     PLANS = planned_studies()
 except InputError as error:
     raise WorkflowError(f"{ERROR}{error}") from None
+
+
+def environment(wildcards):
+    """Named only if it is used, as Snakemake takes braces in its absolute path for wildcards."""
+    wanted = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+    return "../envs/polysweep.yaml" if wanted else None
 
 
 def rule_name(stage, plan):

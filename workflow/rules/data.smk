@@ -9,7 +9,7 @@ for plan in PLANS:
         log:
             plan.log("data"),
         conda:
-            "../envs/polysweep.yaml"
+            environment
         threads: 8 if plan.sources else 1
         resources:
             mem_mb=1500,

@@ -12,7 +12,7 @@ for plan in PLANS:
         log:
             plan.log("figures"),
         conda:
-            "../envs/polysweep.yaml"
+            environment
         threads: 1
         resources:
             mem_mb=1000,

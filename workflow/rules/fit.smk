@@ -11,7 +11,7 @@ for plan in PLANS:
         log:
             plan.log("fit"),
         conda:
-            "../envs/polysweep.yaml"
+            environment
         threads: 8 if plan.sources else 1
         resources:
             mem_mb=1500,

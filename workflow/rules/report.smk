@@ -13,7 +13,7 @@ for plan in PLANS:
         log:
             plan.log("report"),
         conda:
-            "../envs/polysweep.yaml"
+            environment
         threads: 1
         resources:
             mem_mb=500,

@@ -11,7 +11,7 @@ for plan in PLANS:
         log:
             plan.log("tables"),
         conda:
-            "../envs/polysweep.yaml"
+            environment
         threads: 1
         resources:
             mem_mb=500,

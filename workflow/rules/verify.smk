@@ -4,7 +4,7 @@ rule verify:
         ".snakemake/verify.log",
     localrule: True
     conda:
-        "../envs/polysweep.yaml"
+        environment
     threads: 8
     params:
         studies=lambda wildcards: [(plan.name, plan.settings, str(plan.folder)) for plan in PLANS],

@@ -139,11 +139,9 @@ def _problem(name: str, study: Settings) -> str | None:
     """What the schema cannot say."""
     grid, generator, replicates = study["grid"], study.get("generator"), study["replicates"]
     if not (0 < len(name.encode(errors="replace")) <= 200 and name.isprintable()) or (
-        name[0] in ".~" or name != name.strip() or set(name) & set("/\\{}")
+        name[0] in ".~" or name != name.strip() or set(name) & set("/\\{}<>")
     ):
-        return (
-            "its name is that of a folder, so use up to 200 characters, no / \\ { } and no . first"
-        )
+        return "its name is that of a folder: use up to 200 bytes, no / \\ { } < > and no . first"
     if ("file" in study) == (generator is not None):
         return "give either `generator` or `file`"
     if max(grid["max_degree"], study["choose"]["degree"] or 0) > MAX_DEGREE:

@@ -8,20 +8,18 @@ stamp exists, whatever the files' times say and whatever Snakemake remembers.
 import hashlib
 import json
 from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib.metadata import version
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from polysweep.data.formats import is_parquet, parts
+from polysweep.data.formats import is_parquet
 from polysweep.errors import InputError
-from polysweep.pipeline import ledger
-from polysweep.pipeline.paths import BOOK_VALUES, PACKAGE, ROOT, STATE
+from polysweep.pipeline import digests, ledger
+from polysweep.pipeline.paths import BOOK_VALUES, STATE
 
 STAGES = ("data", "fit", "tables", "figures", "report")
-LIBRARIES = ("polysweep", "numpy", "numba", "mpmath", "pyarrow", "matplotlib", "snakemake")
 TABLE_FORMATS = ("csv", "md", "tex")
 FIGURE_FORMATS = ("png", "svg", "pdf")
 _AFTER = {"fit": ["data"], "tables": ["fit"], "figures": ["fit"], "report": ["tables", "figures"]}
@@ -39,44 +37,6 @@ _BOOK_NAMES = {
     "predictive": "figure_1_17",
     "evidence": "figure_3_14",
 }
-# The code that a stage does not use. All else counts, so a new module is never missed.
-_UNUSED_CODE = {
-    "data": ("cli/", "render/", "exports.py", "analysis/", "model_file.py", "fitting/"),
-    "fit": ("cli/", "render/", "exports.py"),
-    "tables": ("cli/", "render/figures/", "render/report/"),
-    "figures": ("cli/", "render/tables.py", "render/report/"),
-    "report": ("cli/",),
-}
-
-
-@cache
-def _code_digest(stage: str) -> list[str]:
-    files = {path.relative_to(PACKAGE).as_posix(): path for path in PACKAGE.rglob("*.*")}
-    used = [
-        path
-        for name, path in sorted(files.items())
-        if path.suffix in (".py", ".html", ".css", ".js")
-        and (name == "fitting/digits.py" or not name.startswith(("bundled/", *_UNUSED_CODE[stage])))
-    ]
-    return [ledger.sha256(path) for path in (*used, ROOT / f"workflow/scripts/{stage}.py")]
-
-
-@cache
-def _versions() -> dict[str, str]:
-    return {name: version(name) for name in LIBRARIES}
-
-
-def fingerprint(path: Path) -> str:
-    """The SHA-256 of a file, or of the digests of a folder's parts."""
-    try:
-        if not (path.is_file() or path.is_dir()):
-            raise InputError(f"{path} is not a regular file. Save the data to one first.")
-        digests = [ledger.sha256(part) for part in parts(path)]
-    except OSError as error:
-        raise InputError(
-            f"Cannot read {error.filename}: {error.strerror}. Check the path."
-        ) from None
-    return digests[0] if path.is_file() else hashlib.sha256("".join(digests).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -183,18 +143,18 @@ class Plan:
     @cached_property
     def _jobs(self) -> dict[str, dict[str, Any]]:
         """All that each stage is told. Whatever it is not told cannot make it stale."""
-        study, versions = self.settings, _versions()
+        study, versions = self.settings, digests.versions()
         data = {key: study[key] for key in ("generator", "file") if key in study}
         show = {key: value for key, value in study["show"].items() if key != "figures"}
         fit = data | {key: study[key] for key in ("grid", "choose", "replicates", "bayes")}
         fit["show"] = show
-        hashes = {name: fingerprint(path) for name, path in self.sources.items()}
+        hashes = {name: digests.of_input(path) for name, path in self.sources.items()}
         drawing = {"figures": self.figures, "matplotlib": versions["matplotlib"]}
         jobs: dict[str, dict[str, Any]] = {
             "data": {
                 "settings": data,
                 "hashes": hashes,
-                "with": [versions[n] for n in LIBRARIES[:5]],
+                "with": [versions[n] for n in digests.LIBRARIES[:5]],
             },
             "fit": {"settings": fit, "printed": self.printed},
             "tables": {"settings": fit | {"book": study["book"]}, "tables": self.tables},
@@ -209,7 +169,7 @@ class Plan:
         jobs["report"] |= {"tables": self.tables, "figures": self.figures}
         for stage, job in jobs.items():
             before = [jobs[earlier]["stamp"] for earlier in _AFTER.get(stage, [])]
-            content = json.dumps([job, before, _code_digest(stage)], sort_keys=True).encode()
+            content = json.dumps([job, before, digests.of_code(stage)], sort_keys=True).encode()
             stamp = f"{STATE}/{stage}.{hashlib.sha256(content).hexdigest()[:16]}.done"
             job |= {"stage": stage, "stamp": stamp, "files": self.files(stage)}
         return jobs
