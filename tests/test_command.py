@@ -193,7 +193,9 @@ def test_files_that_it_did_not_write_are_left_alone(tmp_path):
     said = polysweep("run", tmp_path / "data/train.parquet", "--out", tmp_path, fails=True)
     assert "both an input and an output" in said
     polysweep("run", EXAMPLE, "--out", tmp_path, "--x", "no such column", fails=True)
-    assert contents(tmp_path)["model.json"] == built["model.json"]
+    said = polysweep("run", EXAMPLE, "--out", tmp_path, "--degree", 25, fails=True)
+    assert "21 distinct x" in said
+    assert contents(tmp_path) == built
     (tmp_path / "tables/weights.md").write_text("edited")
     assert "has been changed" in polysweep(
         "run", EXAMPLE, "--out", tmp_path, "--degree", 1, fails=True

@@ -15,6 +15,7 @@ from polysweep.fitting.problem import Problem
 from polysweep.fitting.sums import Sums
 from polysweep.limits import MAX_DIGITS
 
+_FIRST_DIGITS = 56
 _NEGLIGIBLE = Decimal("1e-60")
 
 
@@ -37,7 +38,6 @@ class Solution:
             rounding = Decimal(10) ** (5 - digits)
             epsilon = rounding if exact else Decimal(EPSILON)
             s = np.sqrt(epsilon * mass + rounding * k.diagonal())
-            self.wants_digits = exact or rounding * k.diagonal().max() > epsilon * mass / 10**6
 
             z, self.pivots = _eliminate(k)
             size, d = len(self.pivots), self.pivots
@@ -99,13 +99,17 @@ def solve_precisely(
 
     Past the limits on rows or digits, it is the best that could be had.
     """
-    for exact in (False, True) if problem.rows.small else (False,):
-        digits = 80 if exact else 56
-        while True:
-            solution = Solution(problem, lam, degree, exact, digits)
-            if all(map(solution.is_right, range(degree + 1))) and (exact or content(solution)):
-                return solution
-            if digits >= MAX_DIGITS or not solution.wants_digits:
-                break
-            digits *= 2
+    # A penalty that dwarfs the sums takes that many more digits, or it would swallow them.
+    with precision(_FIRST_DIGITS):
+        penalty = max(problem.matrices(_FIRST_DIGITS)[1].diagonal()[: degree + 1])
+        sums = problem.sums.matrix(False, _FIRST_DIGITS)
+        mass = max(sums.diagonal()[:-1]) or 1
+        excess = (1 + Decimal(lam) * Decimal(problem.strength) * penalty / mass).adjusted()
+    digits = min(_FIRST_DIGITS + (excess + 30) // 40 * 40, MAX_DIGITS)  # Few sizes, so few caches.
+    solution = Solution(problem, lam, degree, False, digits)
+    while problem.rows.small and not (solution.exact and digits == MAX_DIGITS):
+        if all(map(solution.is_right, range(degree + 1))) and (solution.exact or content(solution)):
+            break
+        digits = min(2 * digits if solution.exact else digits + 60, MAX_DIGITS)
+        solution = Solution(problem, lam, degree, True, digits)
     return solution

@@ -87,7 +87,7 @@ def _conform(value: Any, schema: dict[str, Any], place: str, for_file: bool) -> 
         given, known = {str(key): item for key, item in value.items()}, schema.get("properties", {})
         for_file = for_file or "file" in given
         for key, rule in known.items():
-            if key not in given and "default" in rule:
+            if given.get(key) is None and "default" in rule:
                 given[key] = rule[
                     "fileDefault" if for_file and "fileDefault" in rule else "default"
                 ]

@@ -2,6 +2,10 @@
 
 import hashlib
 import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from polysweep.pipeline.paths import STATE
@@ -36,3 +40,25 @@ def publish(folder: Path, staging: Path, stage: str, files: list[str]) -> None:
     for name in files:
         (folder / name).parent.mkdir(exist_ok=True)
         (staging / name).replace(folder / name)
+
+
+@contextmanager
+def keeping_results(folder: Path) -> Iterator[None]:
+    """Snakemake deletes a job's outputs before it starts. If it then fails, put them back."""
+    kept = folder / STATE / "previous"
+
+    def put_back() -> None:
+        for name, digest in written(folder).items():
+            if not os.path.lexists(folder / name) and is_ours(kept / name, digest):
+                os.renames(kept / name, folder / name)
+        shutil.rmtree(kept, ignore_errors=True)
+
+    put_back()  # after a run that was killed
+    for name in written(folder):
+        with suppress(OSError):  # The file is gone, or this file system has no hard links.
+            (kept / name).parent.mkdir(parents=True, exist_ok=True)
+            (kept / name).hardlink_to(folder / name)
+    try:
+        yield
+    finally:
+        put_back()

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -37,9 +37,10 @@ def build(
     state.mkdir(parents=True, exist_ok=True)
     try:
         # The system releases this lock when a run dies, which Snakemake's own would outlive.
-        with FileLock(state / "lock", timeout=0):
+        with FileLock(state / "lock", timeout=0), ExitStack() as protections:
             for plan in planned:
                 _refuse_to_overwrite(plan)
+                protections.enter_context(ledger.keeping_results(plan.folder))
             logs = [Path(plan.log(stage)) for plan in planned for stage in STAGES]
             for log in logs:
                 log.unlink(missing_ok=True)

@@ -54,7 +54,8 @@ def step(snakemake: Any) -> Iterator[Step]:
         ledger.publish(folder, current.staging, stage, job["files"])
         (folder / job["stamp"]).touch()
     except (InputError, OSError, MemoryError) as error:
-        message = ERROR + explain(error).replace("\n", " ")
+        study = "" if folder.name == ".." else f"Study {folder.name!r}: "  # if there are several
+        message = ERROR + study + explain(error).replace("\n", " ")
         with suppress(OSError):
             current.say(message)
         sys.exit(message)

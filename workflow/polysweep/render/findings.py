@@ -59,7 +59,7 @@ def quality(results: Results) -> str:
         "test RMS error": format(test, ".4g"),
     }
     known = [f"{name} {value}" for name, value in figures.items() if value != "nan"]
-    return ", ".join([*known, f"{results.model.rows_used:,} rows"]) + "."
+    return ", ".join([*known, f"N = {results.model.rows_used:,}"]) + "."
 
 
 def cautions(results: Results) -> list[str]:
@@ -120,6 +120,10 @@ def _on_the_grid(results: Results) -> list[str]:
     chosen, best = summary["chosen"], summary["best"]
     if summary["exact"]:
         return []
+    causes = results.fits(ln_lambda=NO_PENALTY)["cause"][: highest + 1]
+    if pins["degree"] is None and any(causes):
+        degree = next(degree for degree, cause in enumerate(causes) if cause)
+        notes.append(f"Degree {degree} was not considered: {causes[degree]}.")
     if pins["degree"] is None and best["degree"] == min(top, highest):
         which = "The choice" if chosen["degree"] == best["degree"] else "The best score"
         notes.append(

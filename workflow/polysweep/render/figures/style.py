@@ -11,7 +11,7 @@ BLUE, RED, GREEN, GREY = "#1f3fd0", "#d62020", "#119933", "#555555"
 STYLE: dict[Any, Any] = {
     "font.size": 11,
     "text.parse_math": False,  # A $ in a user's name stays a $.
-    "axes.formatter.useoffset": False,
+    "axes.formatter.offset_threshold": 5,  # Timestamps get an offset, and years do not.
     "axes.formatter.limits": (-5, 7),
     "date.converter": "concise",
     "xtick.direction": "in",
