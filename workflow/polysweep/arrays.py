@@ -44,6 +44,7 @@ def as_dates(values: Any) -> NDArray[np.datetime64] | None:
 
 
 def days_from(origin: str, dates: NDArray[np.datetime64]) -> Array:
+    dates = dates.astype(np.promote_types(dates.dtype, "datetime64[D]"))  # Months vary in length.
     return np.asarray((dates - np.datetime64(origin)) / np.timedelta64(1, "D"), dtype=np.float64)
 
 

@@ -33,13 +33,14 @@ from polysweep.pipeline.step import ERROR
 
 def planned_studies():
     """--configfile replaces the default config, and --config amends either."""
-    files = workflow.config_settings.configfiles
-    settings = {} if files else read_yaml(DEFAULT_CONFIG) or {}
-    if isinstance(settings, dict):
-        update_config(settings, config)
+    file = Path([DEFAULT_CONFIG, *workflow.config_settings.configfiles][-1])
     # The polysweep command sets `layout`, and works from a hidden folder within --out.
-    layout = config.get("layout") and settings.pop("layout")
-    studies = resolve(settings, Path(files[-1] if files else DEFAULT_CONFIG).parent)
+    layout = config.get("layout")
+    # Reading the file again catches what Snakemake lets through, such as a key given twice.
+    settings = {} if layout else read_yaml(file) or {}
+    if isinstance(settings, dict):
+        update_config(settings, {key: config[key] for key in config if key != "layout"})
+    studies = resolve(settings, file.parent)
     planned = plans(studies, Path(".." if layout else "results"), layout == "single")
     for plan in planned:
         plan.job("data")
