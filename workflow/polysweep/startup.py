@@ -1,4 +1,4 @@
-"""For the package's own short-lived processes only: what keeps them quick to start and to end."""
+"""For the command and the workflow's processes only: what keeps them quick to start and to end."""
 
 import atexit
 import gc
@@ -16,9 +16,14 @@ class _Without:
             raise ModuleNotFoundError(f"polysweep's commands run without {name}", name=name)
 
 
+def spare_the_collector() -> None:
+    """Imports make many objects and no garbage, and the end of a process frees all."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
 def travel_light() -> None:
     """Call this before importing anything heavy."""
     sys.meta_path.insert(0, _Without)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its threads would only spin beside ours.
-    gc.set_threshold(200_000)  # Imports make many objects and no garbage.
-    atexit.register(gc.freeze)
+    spare_the_collector()

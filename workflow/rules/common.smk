@@ -29,6 +29,9 @@ from polysweep.pipeline.config import read_yaml, resolve
 from polysweep.pipeline.paths import DEFAULT_CONFIG
 from polysweep.pipeline.plan import STAGES, plans
 from polysweep.pipeline.step import ERROR
+from polysweep.startup import spare_the_collector
+
+spare_the_collector()  # Snakemake is about to import pandas, to compare the rules' params.
 
 
 def planned_studies():
