@@ -118,10 +118,11 @@ def _spread(generator: Generator, sweeper: Sweeper, count: int, degrees: list[in
     """The first few replicates' least-squares curves, and the mean curve of all."""
     x, t = generator.replicates(count, generator.sizes[0])
     sets = {f"replicate {index}": row for index, row in enumerate(t[:SPREAD_CURVES])}
+    sets["mean"] = t.mean(axis=0)
     curves = {}
     for degree in degrees:
         with suppress(InputError):
-            for name, row in (sets | {"mean": t.mean(axis=0)}).items():
+            for name, row in sets.items():
                 model = fit(x, row, degree, through_origin=sweeper.options["through_origin"])
                 curves[curve_name(name, degree, -math.inf)] = model.predict(_X)
     return curves

@@ -40,7 +40,7 @@ class Grid:
     def _solve_again(self, column: int) -> None:
         """Give each cell of one λ that failed its error bound the right weights, or a cause."""
         lam, rows = float(self.lambdas[column]), np.flatnonzero(~self.solved[:, column])
-        highest = self.problem.basis.size if lam else self.problem.highest_degree()
+        highest = self.problem.basis.size if lam else self.problem.highest_degree
         if wanted := [degree for degree in self.degrees[rows].tolist() if degree <= highest]:
             solution = solve_precisely(self.problem, lam, max(wanted))
             self._keep_factors(solution, column)

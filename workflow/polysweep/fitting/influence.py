@@ -35,7 +35,7 @@ def decisive_row(problem: Problem, model: Model, exact: bool) -> dict[str, float
         return {"x": float(rows.x[index]), "t": float(rows.t[index]), "cause": cause}
 
     # A far row can also be why no slope was chosen, so a constant is judged as a line.
-    degree = min(max(model.degree, 1), problem.highest_degree(), problem.basis.size - 1)
+    degree = min(max(model.degree, 1), problem.highest_degree, problem.basis.size - 1)
     leverage = _leverage(problem, degree, 0.0, rows)
     if leverage.max() > HIGH_LEVERAGE and count >= 2 * (degree + 1):
         return found(leverage.argmax(), "leverage")
@@ -44,7 +44,9 @@ def decisive_row(problem: Problem, model: Model, exact: bool) -> dict[str, float
     dof, sd = count - fitted, model.residual_sd * np.sqrt(problem.sums.mass / count)
     if exact or dof < 2 or not sd > 0:
         return None
-    h = np.minimum(_leverage(problem, model.degree, model.lam, rows), HIGH_LEVERAGE)
+    if (model.degree, model.lam) != (degree, 0.0):
+        leverage = _leverage(problem, model.degree, model.lam, rows)
+    h = np.minimum(leverage, HIGH_LEVERAGE)
     residuals = rows.standardised(rows.t - curve(rows.x)) * (problem.basis.unit / sd)
     share = residuals * residuals / (1 - h) / dof  # of the squared error, which goes with the row
     cook = share * dof * h / (1 - h) / max(fitted, 1)

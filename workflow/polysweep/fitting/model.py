@@ -116,11 +116,14 @@ class Model:
 
     def new_reading_sd(self, x: Array, sigma: float | None = None) -> Array:
         """The standard deviation of a new t about the curve (equation 1.71)."""
+        return self._with_noise(self.curve_sd(x), sigma)
+
+    def _with_noise(self, curve_sd: Array, sigma: float | None) -> Array:
         if sigma is not None and not 0 <= sigma < np.inf:
             raise InputError(f"sigma must be finite and not negative; got {sigma}.")
-        curve, noise = self.curve_sd(x), self.uncertainty.noise_sd if sigma is None else sigma
+        noise = self.uncertainty.noise_sd if sigma is None else sigma
         with np.errstate(over="ignore"):
-            return np.sqrt(curve * curve + noise * noise)
+            return np.sqrt(curve_sd * curve_sd + noise * noise)
 
     def intervals(
         self, x: ArrayLike, level: float = 0.95, sigma: float | None = None
@@ -129,9 +132,10 @@ class Model:
         x = self._as_x(x)
         require_finite("x", x)
         t, sides = self.curve(x), quantile(level, self.uncertainty.dof) * np.array([-1.0, 1.0])
+        curve_sd = self.curve_sd(x)
         with np.errstate(invalid="ignore"):
-            confidence = t[..., None] + self.curve_sd(x)[..., None] * sides
-            prediction = t[..., None] + self.new_reading_sd(x, sigma)[..., None] * sides
+            confidence = t[..., None] + curve_sd[..., None] * sides
+            prediction = t[..., None] + self._with_noise(curve_sd, sigma)[..., None] * sides
         return Prediction(
             x, t, confidence, prediction, (x < self.x_range[0]) | (x > self.x_range[1])
         )

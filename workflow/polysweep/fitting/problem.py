@@ -1,6 +1,7 @@
 """Rows and an objective: everything about a fit except M and λ."""
 
 from decimal import Decimal
+from functools import cached_property
 
 import numpy as np
 
@@ -51,6 +52,7 @@ class Problem:
                 self._matrices[digits] = powers, penalised.dot(penalised.T)
         return self._matrices[digits]
 
+    @cached_property
     def highest_degree(self) -> int:
         """The highest degree that the rows alone determine, up to one past the basis."""
         shift = int(self.basis.origin)

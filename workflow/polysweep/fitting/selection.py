@@ -49,7 +49,7 @@ def choose(grid: "Grid", degree: int | None, lam: float | None, method: str) -> 
         )
     if method == "loo" and not rows.small:
         raise InputError(f"Leave-one-out stops at {SMALL_ROWS:,} rows; use --validation auto.")
-    highest = min(rows.count // 2, problem.highest_degree())
+    highest = min(rows.count // 2, problem.highest_degree)
     allowed = np.ones(grid.solved.shape, dtype=bool)
     allowed[grid.degrees > highest if degree is None else grid.degrees != degree] = False
     plain = grid.locate(

@@ -6,6 +6,7 @@ it is the posterior covariance of equation 1.72, which allows for the bias of th
 
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -97,7 +98,7 @@ class Posterior(NamedTuple):
 def posterior_of(problem: Problem, model: Model, beta: float) -> Posterior:
     """`model` is the ridge fit at λ = α/β, whose weights are the posterior mean."""
     solution = solve_for_statistics(problem, model.lam, model.degree)
-    uncertainty = estimate(solution, noise_sd=float(1 / mp().sqrt(beta)))
+    uncertainty = partial(estimate, solution, noise_sd=float(1 / mp().sqrt(beta)))
     with precision(solution.digits):
         # Equation 3.86. Its A is β K in powers of x, and its E(m) is β/2 times the least objective.
         leading = solution.orthogonal_powers.diagonal()
@@ -106,4 +107,4 @@ def posterior_of(problem: Problem, model: Model, beta: float) -> Posterior:
         least = targets - (solution.y * solution.y).dot(solution.pivots)
         log_noise = (Decimal(beta) / Decimal(str(2 * mp().pi))).ln()
         evidence = (problem.rows.count * log_noise - Decimal(beta) * least - log_determinant) / 2
-    return Posterior(replace(model, _uncertainty=lambda: uncertainty), float(evidence))
+    return Posterior(replace(model, _uncertainty=uncertainty), float(evidence))
