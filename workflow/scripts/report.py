@@ -1,13 +1,14 @@
 """Write a study's report, and the record from which `polysweep verify` rebuilds it."""
 
-from polysweep.data.store import write_json
 from polysweep.pipeline.paths import STATE
 from polysweep.pipeline.step import step
-from polysweep.pipeline.verify import record
-from polysweep.render.report import page
-from polysweep.render.results import Results
 
 with step(globals()["snakemake"]) as this:
+    from polysweep.data.store import write_json
+    from polysweep.pipeline.verify import record
+    from polysweep.render.report import page
+    from polysweep.render.results import Results
+
     html = page(Results(this.settings, this.folder), this.job)
     (this.staging / "report.html").write_bytes(html.encode(errors="replace"))
     write_json(

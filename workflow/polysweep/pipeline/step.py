@@ -38,6 +38,7 @@ class Step:
 
 @contextmanager
 def step(snakemake: Any) -> Iterator[Step]:
+    """Import what the step needs inside this block, where start-up is lighter."""
     travel_light()
     os.environ["POLYSWEEP_THREADS"] = str(snakemake.threads)
     job = json.loads(snakemake.params.job)
