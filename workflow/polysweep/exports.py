@@ -36,7 +36,7 @@ def _across(model: Model) -> Array:
 def _recentred(curve: Nested, centres: Sequence[float]) -> Nested:
     """The same polynomial, about centres that a shorter kind of number can hold."""
     with precision(60 * len(curve.coefficients)):
-        coefficients = floats(divide_out(curve.powers_about(0.0), decimals(centres)))
+        coefficients = floats(divide_out(curve.powers(), decimals(centres)))
     return Nested(tuple(centres), tuple(coefficients.tolist()))
 
 

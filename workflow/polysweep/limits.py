@@ -6,3 +6,4 @@ MAGNITUDE = 1e120  # The largest |x|, |t| or σ lies between the reciprocal of t
 SMALL_ROWS = 1_000_000  # Up to here rows are held in memory, and exact methods are affordable.
 MAX_GENERATED = 20_000_000  # rows in a study, replicates included
 MAX_DIGITS = 5_120
+NOISELESS = 1e-50  # A generated study with no more noise than this has no Bayesian fit.

@@ -46,7 +46,7 @@ def planned_studies():
     studies = resolve(settings, file.parent)
     planned = plans(studies, Path(".." if layout else "results"), layout == "single")
     for plan in planned:
-        plan.job("data")
+        plan.job("data")  # Reads the inputs now, so that a fault in one is reported plainly.
     return planned
 
 

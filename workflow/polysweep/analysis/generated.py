@@ -17,6 +17,7 @@ from polysweep.fitting.api import fit, posterior
 from polysweep.fitting.grid import Grid
 from polysweep.fitting.replicates import bias_variance
 from polysweep.fitting.rows import Rows
+from polysweep.limits import NOISELESS
 
 SPREAD_CURVES = 20
 _X = np.linspace(0, 1, CURVE_POINTS)
@@ -66,7 +67,7 @@ def analyse(settings: dict[str, Any], data: Path, printed: list[dict[str, Any]])
     x, t, _ = rows[names[0]].whole
     analysis = Analysis(choice.model, table, summary, {"curves": curves})
     _add_error_bars(analysis, main, x)
-    if generator.noise > 1e-50:
+    if generator.noise > NOISELESS:
         _add_bayes(analysis, settings, x, t)
     if count := settings["replicates"]["count"]:
         sizes = sorted({*generator.sizes, *settings["replicates"]["sizes"]})

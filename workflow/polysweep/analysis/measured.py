@@ -8,6 +8,7 @@ import numpy as np
 
 from polysweep.analysis.study import CURVE_POINTS, Analysis, Sweeper
 from polysweep.arrays import Array
+from polysweep.data.formats import sources
 from polysweep.data.store import Columns, read_json, stack
 from polysweep.fitting.influence import decisive_row
 from polysweep.fitting.model import Labels, Model
@@ -41,11 +42,10 @@ def analyse(settings: dict[str, Any], data: Path, say: Callable[[str], None]) ->
     from polysweep.data.reading import Reading
 
     opened, readings = {}, {}
-    for name, path in (("train", settings["file"]["path"]), ("test", settings["file"]["test"])):
-        if path is not None:
-            reading = Reading(**read_json(data / f"{name}.json"))
-            opened[name] = stream(Path(path), data / f"{name}.parquet", reading, say)
-            readings[name] = reading.describe()
+    for name, path in sources(settings["file"]).items():
+        reading = Reading(**read_json(data / f"{name}.json"))
+        opened[name] = stream(path, data / f"{name}.parquet", reading, say)
+        readings[name] = reading.describe()
     (rows, labels), test = opened["train"], opened["test"][0] if "test" in opened else None
 
     sweeper = Sweeper(settings)

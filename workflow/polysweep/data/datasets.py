@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from polysweep.data.formats import sources
 from polysweep.data.generators import Generator
 from polysweep.data.store import write_columns, write_json
 from polysweep.errors import InputError
@@ -24,11 +25,9 @@ def write_read(section: dict[str, Any], folder: Path, say: Callable[[str], None]
     chosen = {key: section[key] for key in ("x", "t", "sigma", "sheet", "date_order")}
     options = ReadOptions(**chosen, missing=tuple(section["missing"]))
     origin = None
-    for name, path in (("train", section["path"]), ("test", section["test"])):
-        if path is None:
-            continue
+    for name, path in sources(section).items():
         reading = scan(
-            Path(path),
+            path,
             options,
             folder / f"{name}.parquet",
             origin=origin,
@@ -36,7 +35,7 @@ def write_read(section: dict[str, Any], folder: Path, say: Callable[[str], None]
         )
         if name == "test" and (reading.x_origin is None) != (origin is None):
             raise InputError(
-                f"x holds dates in only one of the data file and {Path(path).name}. "
+                f"x holds dates in only one of the data file and {path.name}. "
                 "Give both in the same form."
             )
         origin = reading.x_origin

@@ -49,7 +49,7 @@ def _turning_points(curve: Nested, low: float, high: float) -> Array:
     """
     edges = np.array([low, high])
     with precision(60 * len(curve.coefficients)):
-        derivatives = [curve.powers_about(0.0)]
+        derivatives = [curve.powers()]
         while len(derivatives[-1]) > 2:
             derivatives.append(
                 derivatives[-1][1:] * np.arange(1, len(derivatives[-1]), dtype=object)

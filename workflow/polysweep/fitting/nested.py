@@ -43,10 +43,9 @@ class Nested:
         list(map(evaluate, starts) if len(starts) < 4 else in_parallel(evaluate, starts))
         return values.reshape(x.shape)
 
-    def powers_about(self, centre: float) -> Decimals:
-        """The coefficients of (x - centre)^i, in the current precision."""
-        powers = decimals(self.coefficients)
-        shifts = Decimal(centre) - decimals(self.centres)
+    def powers(self) -> Decimals:
+        """The coefficients of x^i, in the current precision."""
+        powers, shifts = decimals(self.coefficients), -decimals(self.centres)
         for k in reversed(range(len(shifts))):
             powers[k:-1] += shifts[k] * powers[k + 1 :]
         return powers

@@ -14,8 +14,9 @@ from typing import Any
 
 import yaml
 
-from polysweep.data.formats import is_parquet
+from polysweep.data.formats import is_parquet, sources
 from polysweep.errors import InputError
+from polysweep.limits import NOISELESS
 from polysweep.pipeline import digests, ledger
 from polysweep.pipeline.paths import BOOK_VALUES, STATE
 
@@ -23,17 +24,19 @@ STAGES = ("data", "fit", "tables", "figures", "report")
 TABLE_FORMATS = ("csv", "md", "tex")
 FIGURE_FORMATS = ("png", "svg", "pdf")
 _AFTER = {"fit": ["data"], "tables": ["fit"], "figures": ["fit"], "report": ["tables", "figures"]}
-_BOOK_NAMES = {
+_BOOK_TABLES = {
     "weights_by_degree": "table_1_1",
     "weights_by_lambda": "table_1_2",
     "weights_by_lambda_sum": "table_1_2_equation_1_4",
+}
+_BOOK_FIGURES = {
     "data": "figure_1_2",
     "error_bars": "figure_1_3",
     "fits_by_degree": "figure_1_4",
-    "rms_by_degree.figure": "figure_1_5",
+    "rms_by_degree": "figure_1_5",
     "fits_by_size": "figure_1_6",
     "fits_by_lambda": "figure_1_7",
-    "rms_by_lambda.figure": "figure_1_8",
+    "rms_by_lambda": "figure_1_8",
     "predictive": "figure_1_17",
     "evidence": "figure_3_14",
 }
@@ -47,10 +50,7 @@ class Plan:
 
     @cached_property
     def sources(self) -> dict[str, Path]:
-        """The user's files, by the data set that each gives."""
-        file = self.settings.get("file", {})
-        keys = {"train": "path", "test": "test"}
-        return {name: Path(file[key]) for name, key in keys.items() if file.get(key)}
+        return sources(self.settings.get("file", {}))
 
     @cached_property
     def printed(self) -> list[dict[str, Any]]:
@@ -62,22 +62,22 @@ class Plan:
         main = study["generator"]["sizes"][0], study["grid"]["loss"][0]
         return book["columns"] if same and main == (book["rows"], book["loss"]) else []
 
-    def _stems(self, keys: list[str], kind: str) -> dict[str, str]:
-        names = _BOOK_NAMES if self.settings["book"] else {}
-        return {key: names.get(key + kind, names.get(key, key)) for key in keys}
+    def _stems(self, keys: list[str], in_book: dict[str, str]) -> dict[str, str]:
+        names = in_book if self.settings["book"] else {}
+        return {key: names.get(key, key) for key in keys}
 
     @cached_property
     def tables(self) -> dict[str, str]:
         """The stem of each table's files, by the table's key."""
         if self.sources:
-            return self._stems(["weights", "scores"], ".table")
+            return self._stems(["weights", "scores"], _BOOK_TABLES)
         keys = ["weights_by_degree", "weights_by_lambda"]
         keys += [f"weights_by_lambda_{loss}" for loss in self.settings["grid"]["loss"][1:]]
         keys += ["book_comparison"] * bool(self.printed)
         keys += ["weights_by_size"] * (len(self.settings["generator"]["sizes"]) > 1)
         keys += ["rms_by_degree", "rms_by_lambda"]
         keys += ["bias_variance"] * bool(self.settings["replicates"]["count"])
-        return self._stems(keys, ".table")
+        return self._stems(keys, _BOOK_TABLES)
 
     @cached_property
     def figures(self) -> dict[str, str]:
@@ -86,7 +86,7 @@ class Plan:
             keys = ["data", "error_bars", "fits_by_degree", "rms_by_degree"]
             keys += ["fits_by_size"] * (len(self.settings["generator"]["sizes"]) > 1)
             keys += ["fits_by_lambda", "rms_by_lambda", "heat_map"]
-            keys += ["predictive", "evidence"] * (self.settings["generator"]["noise"] > 1e-50)
+            keys += ["predictive", "evidence"] * (self.settings["generator"]["noise"] > NOISELESS)
             if self.settings["replicates"]["count"]:
                 keys += [
                     "spread",
@@ -94,7 +94,7 @@ class Plan:
                     "bias_variance_by_lambda",
                     "error_by_size",
                 ]
-        stems, wanted = self._stems(keys, ".figure"), self.settings["show"]["figures"]
+        stems, wanted = self._stems(keys, _BOOK_FIGURES), self.settings["show"]["figures"]
         if wanted is None:
             return stems
         if unknown := [name for name in wanted if name not in (*stems, *stems.values())]:

@@ -68,13 +68,7 @@ def verify(
             for name in expected:
                 old, new = plan.folder / name, fresh.folder / name
                 if old.is_file():
-                    same = filecmp.cmp(old, new, shallow=False)
-                    found = (
-                        []
-                        if same
-                        else list(islice(_differences(old, new), _SHOWN + 1))
-                        or ["the bytes differ"]
-                    )
+                    found = _compare(old, new)
                 elif name in built_here or (
                     has_tables and name in (*plan.files("tables"), "model.json")
                 ):
@@ -84,13 +78,20 @@ def verify(
                     continue
                 compared, differing = compared + 1, differing + bool(found)
                 if found:
-                    lines = found[:_SHOWN] + ["and more"] * (len(found) > _SHOWN)
-                    say("\n  ".join([f"DIFFERS {old}", *lines]))
+                    say("\n  ".join([f"DIFFERS {old}", *found]))
     skipped = f" {absent} more have not been built here." if absent else ""
     say(f"Compared {compared} files with a rebuild from nothing: {differing} differ.{skipped}")
     if not compared:
         say("There is nothing to verify. Build the results first.")
     return compared > 0 and not differing
+
+
+def _compare(old: Path, new: Path) -> list[str]:
+    """The first few differences, in words; none if the bytes are the same."""
+    if filecmp.cmp(old, new, shallow=False):
+        return []
+    found = list(islice(_differences(old, new), _SHOWN + 1)) or ["the bytes differ"]
+    return found[:_SHOWN] + ["and more"] * (len(found) > _SHOWN)
 
 
 def _cells(path: Path) -> Iterator[tuple[str, Any]]:

@@ -114,15 +114,12 @@ def weights(results: Results) -> Table:
     """With every digit, as the weights of years or timestamps cancel."""
     model, x = results.model, results.names[0]
     x = f"days from {model.labels.x_origin}" if model.labels.x_origin else x
-    terms = [
-        "constant",
-        x,
-        *(f"({x})^{k}" if not x.isidentifier() else f"{x}^{k}" for k in range(2, 31)),
-    ]
+    base, powers = x if x.isidentifier() else f"({x})", range(model.degree + 1)
+    terms = [{0: "constant", 1: x}.get(k, f"{base}^{k}") for k in powers]
     return Table(
         [
-            Column("power", range(model.degree + 1)),
-            Column("term", terms[: model.degree + 1]),
+            Column("power", powers),
+            Column("term", terms),
             Column("weight", model.weights, ""),
             Column("standard_error", model.standard_errors, ".4g"),
         ]

@@ -148,10 +148,10 @@ class Cells:
         for column in self.columns:
             cells = [row[column] for row in self.table.sample if is_number(row[column])]
             pointed = [cell for cell in cells if "." in cell]
-            if 0 < len(pointed) < len(cells) and (mark := self.mark or self._settle_mark()):
-                self.mark = mark
-            elif 0 < len(pointed) < len(cells):
-                raise InputError(f"{pointed[0]!r} {DOUBTFUL}")
+            if 0 < len(pointed) < len(cells):
+                self.mark = self.mark or self._settle_mark()
+                if not self.mark:
+                    raise InputError(f"{pointed[0]!r} {DOUBTFUL}")
 
     def _settle_mark(self) -> str | None:
         every = list(range(len(self.table.names)))

@@ -8,6 +8,7 @@ import jinja2
 import numpy as np
 import yaml
 
+from polysweep.data.formats import sources
 from polysweep.exports import equation
 from polysweep.render import findings
 from polysweep.render.results import NO_PENALTY, Results, ln_text
@@ -69,7 +70,6 @@ def page(results: Results, job: dict[str, Any]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    file = results.settings.get("file", {})
     environment.globals.update(
         job=job,
         results=results,
@@ -82,9 +82,7 @@ def page(results: Results, job: dict[str, Any]) -> str:
         table_rows=lambda key: make_table(key, results).rows(),
         explorer=lambda: _explorer(results),
         settings_text=_settings_text(results),
-        files={
-            name: Path(file["path" if name == "train" else name]).name for name in job["hashes"]
-        },
+        files=sources(results.settings.get("file", {})),
         ln_text=ln_text,
         NO_PENALTY=NO_PENALTY,
     )
