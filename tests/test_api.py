@@ -9,7 +9,7 @@ import pandas as pd
 import polysweep
 import pytest
 from polysweep.fitting.api import sweep_rows
-from polysweep.fitting.rows import Rows
+from polysweep.fitting.solve.rows import Rows
 
 
 def test_timestamps_are_predicted_exactly():

@@ -9,9 +9,9 @@ from commands import EXAMPLE, ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from polysweep.errors import InputError
-from polysweep.pipeline.config import read_yaml, resolve
-from polysweep.pipeline.paths import SCHEMA
 from polysweep.pipeline.plan import plans
+from polysweep.study.config import read_yaml, resolve
+from polysweep.study.paths import SCHEMA
 
 STUDY = yaml.safe_load(SCHEMA.read_bytes())["properties"]["studies"]["additionalProperties"]
 

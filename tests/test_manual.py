@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from commands import BIN, ROOT, call, copy_project
-from polysweep.model_file import load, to_dict
+from polysweep.results.model_file import load, to_dict
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
 

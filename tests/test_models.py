@@ -9,8 +9,8 @@ import numpy as np
 import polysweep
 import pytest
 from commands import call
-from polysweep.exports import equation
-from polysweep.fitting.model import Labels
+from polysweep.fitting.model.model import Labels
+from polysweep.render.exports import equation
 
 K = np.arange(40)
 CASES = {

@@ -59,7 +59,7 @@ def test_nothing_is_rebuilt_for_no_reason(project):
     ("file", "old", "new", "stages"),
     [
         ("scripts/data.py", "Generate", "GENERATE", STAGES),
-        ("polysweep/fitting/selection.py", "noise.", "NOISE.", STAGES[1:]),
+        ("polysweep/fitting/choose/selection.py", "noise.", "NOISE.", STAGES[1:]),
         ("scripts/tables.py", "Write", "WRITE", ["tables", "report"]),
         ("polysweep/render/report/style.css", "17px", "18px", ["report"]),
     ],
@@ -79,7 +79,7 @@ def test_a_compiled_function_that_another_file_imports(project):
     """numba's own cache would keep the old machine code."""
     before = contents(project / "results")["read/model.json"]
     edit(
-        project / "workflow/polysweep/fitting/kernels/double_double.py",
+        project / "workflow/polysweep/fitting/solve/kernels/double_double.py",
         "-a[0], -a[1]",
         "-a[1], -a[1]",
     )

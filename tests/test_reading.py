@@ -15,9 +15,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
-from polysweep.data.formats import is_parquet, parts
 from polysweep.data.reading import Reading, ReadOptions, chunks, parse_x, read_x, scan, workbook
 from polysweep.errors import InputError
+from polysweep.study.formats import is_parquet, parts
 
 
 def read(source, origin=None, **options):
@@ -319,7 +319,9 @@ def test_folder_of_parts(tmp_path):
 
 
 def test_formats_need_no_heavy_import():
-    program = "import sys, polysweep.data.formats; assert not {'numpy', 'pyarrow'} & {*sys.modules}"
+    program = (
+        "import sys, polysweep.study.formats; assert not {'numpy', 'pyarrow'} & {*sys.modules}"
+    )
     subprocess.run([sys.executable, "-c", program], check=True)
 
 

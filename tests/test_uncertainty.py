@@ -6,7 +6,7 @@ import numpy as np
 import oracle
 import polysweep
 import pytest
-from polysweep.fitting.digits import quantile
+from polysweep.digits import quantile
 
 
 @pytest.mark.parametrize(

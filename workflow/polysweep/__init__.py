@@ -7,15 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from polysweep.exports import export as export
     from polysweep.fitting.api import fit as fit
     from polysweep.fitting.api import posterior as posterior
     from polysweep.fitting.api import sweep as sweep
     from polysweep.fitting.grid import Grid as Grid
-    from polysweep.fitting.model import Model as Model
+    from polysweep.fitting.model.model import Model as Model
     from polysweep.fitting.replicates import bias_variance as bias_variance
-    from polysweep.model_file import load as load
-    from polysweep.model_file import save as save
+    from polysweep.render.exports import export as export
+    from polysweep.results.model_file import load as load
+    from polysweep.results.model_file import save as save
 
 _HOMES = {
     "fit": "fitting.api",
@@ -23,10 +23,10 @@ _HOMES = {
     "posterior": "fitting.api",
     "bias_variance": "fitting.replicates",
     "Grid": "fitting.grid",
-    "Model": "fitting.model",
-    "load": "model_file",
-    "save": "model_file",
-    "export": "exports",
+    "Model": "fitting.model.model",
+    "load": "results.model_file",
+    "save": "results.model_file",
+    "export": "render.exports",
 }
 __all__ = list(_HOMES)
 

@@ -23,10 +23,10 @@ if shlex.quote(sys.executable) != sys.executable:
     os.environ.update(PATH=os.pathsep.join([programs, *os.get_exec_path()]))
 
 # These modules import nothing heavy.
-from polysweep.data.formats import parts
+from polysweep.study.formats import parts
 from polysweep.errors import InputError
-from polysweep.pipeline.config import read_yaml, resolve
-from polysweep.pipeline.paths import DEFAULT_CONFIG
+from polysweep.study.config import read_yaml, resolve
+from polysweep.study.paths import DEFAULT_CONFIG
 from polysweep.pipeline.plan import STAGES, plans
 from polysweep.pipeline.step import ERROR
 from polysweep.startup import spare_the_collector

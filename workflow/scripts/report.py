@@ -1,7 +1,7 @@
 """Write a study's report, and the record from which `polysweep verify` rebuilds it."""
 
-from polysweep.pipeline.paths import STATE
 from polysweep.pipeline.step import step
+from polysweep.study.paths import STATE
 
 with step(globals()["snakemake"]) as this:
     from polysweep.data.store import write_json

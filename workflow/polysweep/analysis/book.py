@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from polysweep import digits
 from polysweep.arrays import Array
 from polysweep.data.store import Columns, stack
 from polysweep.errors import InputError
-from polysweep.fitting import digits
 from polysweep.fitting.api import fit
 
 

@@ -16,7 +16,7 @@ from polysweep.errors import InputError
 from polysweep.fitting.api import fit, posterior
 from polysweep.fitting.grid import Grid
 from polysweep.fitting.replicates import bias_variance
-from polysweep.fitting.rows import Rows
+from polysweep.fitting.solve.rows import Rows
 from polysweep.limits import NOISELESS
 
 SPREAD_CURVES = 20

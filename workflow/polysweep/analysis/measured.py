@@ -8,11 +8,11 @@ import numpy as np
 
 from polysweep.analysis.study import CURVE_POINTS, Analysis, Sweeper
 from polysweep.arrays import Array
-from polysweep.data.formats import sources
 from polysweep.data.store import Columns, read_json, stack
-from polysweep.fitting.influence import decisive_row
-from polysweep.fitting.model import Labels, Model
-from polysweep.fitting.rows import Piece, Rows
+from polysweep.fitting.choose.influence import decisive_row
+from polysweep.fitting.model.model import Labels, Model
+from polysweep.fitting.solve.rows import Piece, Rows
+from polysweep.study.formats import sources
 
 if TYPE_CHECKING:
     from polysweep.data.reading import Reading

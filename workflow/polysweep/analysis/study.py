@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from polysweep import model_file
+from polysweep import digits
 from polysweep.data.store import Columns, write_columns, write_json
-from polysweep.fitting import digits
 from polysweep.fitting.api import sweep_rows
+from polysweep.fitting.choose.selection import Choice
 from polysweep.fitting.grid import Grid
-from polysweep.fitting.model import Model
-from polysweep.fitting.rows import Rows
-from polysweep.fitting.selection import Choice
+from polysweep.fitting.model.model import Model
+from polysweep.fitting.solve.rows import Rows
+from polysweep.results import model_file
 
 CURVE_POINTS = 401
 

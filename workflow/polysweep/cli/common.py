@@ -61,7 +61,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 def print_json(content: Any) -> None:
     import json
 
-    from polysweep.model_file import strict_json
+    from polysweep.results.model_file import strict_json
 
     print(json.dumps(strict_json(content)))
 

@@ -12,7 +12,7 @@ from polysweep.errors import InputError
 from polysweep.limits import MAX_DEGREE
 
 if TYPE_CHECKING:
-    from polysweep.fitting.model import Model
+    from polysweep.fitting.model.model import Model
 
 
 def fit(
@@ -40,11 +40,11 @@ def fit(
     loss: common.Loss = None,
 ) -> None:
     """Print the weights of a degree that you name, without Snakemake."""
+    from polysweep import digits
     from polysweep.analysis.measured import stream
     from polysweep.data.reading import ReadOptions, scan
-    from polysweep.fitting import digits
     from polysweep.fitting.api import sweep_rows
-    from polysweep.model_file import to_dict
+    from polysweep.results.model_file import to_dict
 
     ln_lambdas = ln_lambda or [-math.inf]
     if not all(value == -math.inf or abs(value) <= 600 for value in ln_lambdas):
@@ -72,7 +72,7 @@ def fit(
 
 
 def _describe(model: "Model") -> list[str]:
-    from polysweep.exports import equation
+    from polysweep.render.exports import equation
 
     def known(value: float) -> str:
         return "unknown" if math.isnan(value) else f"{value:.6g}"

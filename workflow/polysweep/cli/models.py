@@ -11,7 +11,7 @@ from polysweep.cli import common
 from polysweep.errors import InputError
 
 if TYPE_CHECKING:
-    from polysweep.fitting.model import Model
+    from polysweep.fitting.model.model import Model
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model.json, or the folder it is in.")]
 NewSigma = Annotated[
@@ -46,7 +46,7 @@ def predict(
 ) -> None:
     """Predict t at each x, with confidence and prediction intervals."""
     from polysweep.data.reading import ReadOptions, parse_x, read_x
-    from polysweep.model_file import load
+    from polysweep.results.model_file import load
 
     model = load(model_file)
     labels = model.labels
@@ -88,7 +88,7 @@ def invert(
     as_json: common.Json = False,
 ) -> None:
     """Find every x in the data's range that gives a measured t, with an interval."""
-    from polysweep.model_file import load
+    from polysweep.results.model_file import load
 
     model = load(model_file)
     roots, labels = model.invert(values, level, sigma), model.labels
@@ -116,7 +116,7 @@ def export(
     cell: Annotated[str, Option(help="For excel: the cell that holds x.")] = "A1",
 ) -> None:
     """Print the model as a function, a spreadsheet formula or an equation."""
-    from polysweep import exports
-    from polysweep.model_file import load
+    from polysweep.render import exports
+    from polysweep.results.model_file import load
 
     print(exports.export(load(model_file), to, cell), end="")

@@ -52,7 +52,7 @@ def run(
 
     Options after FILE that are not listed here go to Snakemake, such as --cores 1 or --profile.
     """
-    from polysweep.pipeline.config import read_yaml, resolve
+    from polysweep.study.config import read_yaml, resolve
 
     reading = _given(
         x=x, t=t, sigma=sigma, sheet=sheet, date_order=date_order, missing=missing or None
@@ -79,8 +79,8 @@ def run(
 
 def book(context: Context, out: Out, verbose: Verbose = False) -> None:
     """Reproduce the tables and figures of PRML's curve-fitting chapter."""
-    from polysweep.pipeline.config import read_yaml, resolve
-    from polysweep.pipeline.paths import DEFAULT_CONFIG
+    from polysweep.study.config import read_yaml, resolve
+    from polysweep.study.paths import DEFAULT_CONFIG
 
     studies = resolve(read_yaml(DEFAULT_CONFIG))
     if "book" not in studies:
@@ -115,8 +115,8 @@ def _build(
     if reporting:
         return
 
-    from polysweep.exports import equation
     from polysweep.render import findings
+    from polysweep.render.exports import equation
     from polysweep.render.results import Results
 
     for plan in planned:

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from polysweep.data.formats import sources
 from polysweep.data.generators import Generator
 from polysweep.data.store import write_columns, write_json
 from polysweep.errors import InputError
+from polysweep.study.formats import sources
 
 
 def write_generated(section: dict[str, Any], folder: Path) -> None:

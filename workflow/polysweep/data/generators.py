@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from polysweep.arrays import Array
-from polysweep.fitting.digits import mp
+from polysweep.digits import mp
 
 _MODULUS = 2**31 - 1
 

@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 
 from polysweep.arrays import as_numbers
 from polysweep.errors import InputError
-from polysweep.fitting.basis import Basis
 from polysweep.fitting.grid import Grid
-from polysweep.fitting.model import Model
-from polysweep.fitting.objective import Objective
-from polysweep.fitting.problem import Problem
-from polysweep.fitting.rows import Rows
-from polysweep.fitting.sums import Sums
-from polysweep.fitting.uncertainty import Posterior, posterior_of
+from polysweep.fitting.model.model import Model
+from polysweep.fitting.noise.uncertainty import Posterior, posterior_of
+from polysweep.fitting.solve.basis import Basis
+from polysweep.fitting.solve.objective import Objective
+from polysweep.fitting.solve.problem import Problem
+from polysweep.fitting.solve.rows import Rows
+from polysweep.fitting.solve.sums import Sums
 from polysweep.limits import MAX_DEGREE, MAX_LAMBDAS
 
 

@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from polysweep import digits
 from polysweep.arrays import Array
 from polysweep.errors import InputError
-from polysweep.fitting import digits, selection, validation
-from polysweep.fitting.model import Labels, Model
-from polysweep.fitting.nested import Nested, stable_form
-from polysweep.fitting.precise import Solution, solve_precisely
-from polysweep.fitting.problem import Problem
-from polysweep.fitting.sums import Sums
-from polysweep.fitting.uncertainty import estimate, solve_for_statistics
+from polysweep.fitting.choose import selection, validation
+from polysweep.fitting.model.model import Labels, Model
+from polysweep.fitting.model.nested import Nested, stable_form
+from polysweep.fitting.noise.uncertainty import estimate, solve_for_statistics
+from polysweep.fitting.solve.precise import Solution, solve_precisely
+from polysweep.fitting.solve.problem import Problem
+from polysweep.fitting.solve.sums import Sums
 from polysweep.limits import MAX_DIGITS, SMALL_ROWS
 
 if TYPE_CHECKING:

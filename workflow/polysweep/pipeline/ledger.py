@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from polysweep.pipeline.paths import STATE
+from polysweep.study.paths import STATE
 
 
 def sha256(path: Path) -> str:

@@ -14,11 +14,12 @@ from typing import Any
 
 import yaml
 
-from polysweep.data.formats import is_parquet, sources
 from polysweep.errors import InputError
 from polysweep.limits import NOISELESS
-from polysweep.pipeline import digests, ledger
-from polysweep.pipeline.paths import BOOK_VALUES, STATE
+from polysweep.pipeline import ledger
+from polysweep.study import digests
+from polysweep.study.formats import is_parquet, sources
+from polysweep.study.paths import BOOK_VALUES, STATE
 
 STAGES = ("data", "fit", "tables", "figures", "report")
 TABLE_FORMATS = ("csv", "md", "tex")

@@ -14,10 +14,10 @@ from filelock import FileLock, Timeout
 
 from polysweep.errors import InputError
 from polysweep.pipeline import ledger
-from polysweep.pipeline.config import Settings
-from polysweep.pipeline.paths import PACKAGE, SNAKEFILE, STATE
 from polysweep.pipeline.plan import STAGES, Plan, plans
 from polysweep.pipeline.step import ERROR
+from polysweep.study.config import Settings
+from polysweep.study.paths import PACKAGE, SNAKEFILE, STATE
 
 
 def build(

@@ -12,8 +12,8 @@ from typing import Any
 
 from polysweep.errors import InputError, explain
 from polysweep.pipeline import ledger
-from polysweep.pipeline.paths import STATE
 from polysweep.startup import travel_light
+from polysweep.study.paths import STATE
 
 ERROR = "polysweep error: "
 

@@ -13,10 +13,10 @@ from typing import Any
 
 from polysweep.errors import InputError
 from polysweep.pipeline import ledger
-from polysweep.pipeline.config import Settings, resolve
-from polysweep.pipeline.paths import STATE
 from polysweep.pipeline.plan import Plan
 from polysweep.pipeline.runner import build
+from polysweep.study.config import Settings, resolve
+from polysweep.study.paths import STATE
 
 _SHOWN = 20  # cells of one file
 

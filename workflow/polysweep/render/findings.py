@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from polysweep.arrays import date_text
-from polysweep.fitting.digits import quantile
+from polysweep.digits import quantile
 from polysweep.render.results import NO_PENALTY, Results, ln_text
 
 POOR_FIT = 0.75  # The R² below which a pattern in the residuals means that the shape is wrong.

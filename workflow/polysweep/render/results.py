@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from polysweep import model_file
 from polysweep.data.store import Columns, read_columns, read_json, where
 from polysweep.escaping import printable
-from polysweep.fitting.model import Model
+from polysweep.fitting.model.model import Model
+from polysweep.results import model_file
 
 NO_PENALTY = -math.inf
 METHODS = {

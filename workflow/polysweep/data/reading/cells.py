@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from polysweep.arrays import Array
 from polysweep.data.reading.columns import holds_dates
-from polysweep.data.reading.records import Batch, ReadOptions, Table
+from polysweep.data.reading.records import Batch, Table
 from polysweep.data.reading.spelling import GROUPING, MISSING, NOT_FINITE, NUMBER, is_number
 from polysweep.errors import InputError
+from polysweep.study.read_options import ReadOptions
 
 ROLES = ("x", "t", "sigma")
 DOUBTFUL = (

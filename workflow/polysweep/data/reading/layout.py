@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from polysweep.data.reading.records import Batch, ReadOptions, Row
+from polysweep.data.reading.records import Batch, Row
 from polysweep.data.reading.spelling import MISSING, is_value, resembles_value
 from polysweep.errors import InputError
+from polysweep.study.read_options import ReadOptions
 
 SAMPLE_ROWS = 500
 COMMENT = re.compile(r"[ \t]*(?:#(?!N/A|[A-Z/0]+[!?])|%(?![^\s%])|//)")  # #N/A, #REF! are cells.

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from polysweep.data.formats import is_parquet, parts
 from polysweep.data.reading.layout import SAMPLE_ROWS
 from polysweep.data.reading.records import Batch, Table
 from polysweep.errors import InputError
+from polysweep.study.formats import is_parquet, parts
 
 CHUNK_ROWS = 2**20
 

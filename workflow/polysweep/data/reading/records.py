@@ -12,18 +12,6 @@ Row = tuple[int, list[str]]  # A line number and the cells on that line.
 
 
 @dataclass(frozen=True)
-class ReadOptions:
-    """The user's choices. A column is a name in any letter case, or a position from 1."""
-
-    x: str | None = None
-    t: str | None = None
-    sigma: str | None = None
-    sheet: str | None = None
-    date_order: str | None = None
-    missing: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
 class Reading:
     """How a file was read, in values that survive JSON."""
 

@@ -12,14 +12,15 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from polysweep.arrays import Array
-from polysweep.data.formats import is_parquet, signature
 from polysweep.data.reading.cells import ROLES, Cells
 from polysweep.data.reading.columns import choose_columns
 from polysweep.data.reading.parquet import open_parquet, record_batches
-from polysweep.data.reading.records import Batch, Reading, ReadOptions, Table
+from polysweep.data.reading.records import Batch, Reading, Table
 from polysweep.data.reading.sentinels import Extremes, spelt
 from polysweep.data.reading.spelling import is_date, is_number
 from polysweep.errors import InputError
+from polysweep.study.formats import is_parquet, signature
+from polysweep.study.read_options import ReadOptions
 
 LISTED_LINES = 20
 MICROSECONDS_A_DAY = 86_400e6

@@ -14,11 +14,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from polysweep.data.formats import signature
 from polysweep.data.reading.layout import COMMENT, SAMPLE_ROWS, NoTableError, find_layout, gather
-from polysweep.data.reading.records import Batch, ReadOptions, Row, Table
+from polysweep.data.reading.records import Batch, Row, Table
 from polysweep.data.reading.spelling import MISSING, is_date, is_value
 from polysweep.errors import InputError
+from polysweep.study.formats import signature
+from polysweep.study.read_options import ReadOptions
 from polysweep.threads import in_parallel
 
 MAX_LINE_BYTES = 2**20

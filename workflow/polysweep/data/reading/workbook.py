@@ -10,9 +10,10 @@ from xml.parsers import expat
 from python_calamine import CalamineSheet, CalamineWorkbook
 
 from polysweep.data.reading.layout import SAMPLE_ROWS, NoTableError, find_layout, gather
-from polysweep.data.reading.records import Batch, ReadOptions, Row, Table
+from polysweep.data.reading.records import Batch, Row, Table
 from polysweep.data.reading.spelling import is_value
 from polysweep.errors import InputError
+from polysweep.study.read_options import ReadOptions
 
 MAX_UNPACKED_BYTES = 2**28
 MAX_SHEET_CELLS = 10**7

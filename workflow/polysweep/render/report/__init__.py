@@ -8,11 +8,11 @@ import jinja2
 import numpy as np
 import yaml
 
-from polysweep.data.formats import sources
-from polysweep.exports import equation
 from polysweep.render import findings
+from polysweep.render.exports import equation
 from polysweep.render.results import NO_PENALTY, Results, ln_text
 from polysweep.render.tables import make_table
+from polysweep.study.formats import sources
 
 _SLIDER_STOPS = 150
 _SLIDER_POINTS = 300

@@ -3,11 +3,11 @@
 import numpy as np
 
 from polysweep.arrays import Array
-from polysweep.fitting.digits import quantile
-from polysweep.fitting.model import Model
-from polysweep.fitting.problem import Problem
-from polysweep.fitting.rows import Piece
-from polysweep.fitting.uncertainty import estimate, solve_for_statistics
+from polysweep.digits import quantile
+from polysweep.fitting.model.model import Model
+from polysweep.fitting.noise.uncertainty import estimate, solve_for_statistics
+from polysweep.fitting.solve.problem import Problem
+from polysweep.fitting.solve.rows import Piece
 
 HIGH_LEVERAGE = 0.95
 FALSE_ALARMS = 0.002  # the share of clean data sets in which some row is called an outlier

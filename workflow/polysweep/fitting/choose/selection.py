@@ -12,10 +12,10 @@ import numpy as np
 
 from polysweep.arrays import Array, Mask
 from polysweep.errors import InputError
-from polysweep.fitting import validation
-from polysweep.fitting.model import Model
-from polysweep.fitting.objective import require_one_of
-from polysweep.fitting.residuals import serial_correlation
+from polysweep.fitting.choose import validation
+from polysweep.fitting.choose.residuals import serial_correlation
+from polysweep.fitting.model.model import Model
+from polysweep.fitting.solve.objective import require_one_of
 from polysweep.limits import SMALL_ROWS
 
 if TYPE_CHECKING:

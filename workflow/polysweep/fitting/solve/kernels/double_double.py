@@ -6,7 +6,7 @@ An array of them has a leading axis of length 2: the high parts, then the low pa
 from typing import TypeAlias
 
 from polysweep.arrays import Array
-from polysweep.fitting.kernels.lanes import Lanes, fma, inline, load, splat, store
+from polysweep.fitting.solve.kernels.lanes import Lanes, fma, inline, load, splat, store
 
 Pair: TypeAlias = tuple[Lanes, Lanes]
 

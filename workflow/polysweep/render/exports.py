@@ -12,11 +12,11 @@ import numpy as np
 
 from polysweep import escaping
 from polysweep.arrays import Array, days_from
+from polysweep.digits import decimals, floats, precision
 from polysweep.errors import InputError
-from polysweep.fitting.digits import decimals, floats, precision
-from polysweep.fitting.model import Model
-from polysweep.fitting.nested import Nested, divide_out
-from polysweep.fitting.objective import require_one_of
+from polysweep.fitting.model.model import Model
+from polysweep.fitting.model.nested import Nested, divide_out
+from polysweep.fitting.solve.objective import require_one_of
 
 Spell = Callable[[float], str]
 

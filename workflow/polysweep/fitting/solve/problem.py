@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from polysweep.arrays import Array
-from polysweep.fitting.basis import chebyshev_table
-from polysweep.fitting.digits import Decimals, precision
-from polysweep.fitting.kernels.solve import solve, to_powers
-from polysweep.fitting.objective import Objective
-from polysweep.fitting.rows import Survey
-from polysweep.fitting.sums import Sums
+from polysweep.digits import Decimals, precision
+from polysweep.fitting.solve.basis import chebyshev_table
+from polysweep.fitting.solve.kernels.solve import solve, to_powers
+from polysweep.fitting.solve.objective import Objective
+from polysweep.fitting.solve.rows import Survey
+from polysweep.fitting.solve.sums import Sums
 
 
 class Problem:

@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from polysweep.arrays import Array, as_numbers
-from polysweep.fitting.digits import floats, mp, precision
-from polysweep.fitting.model import Model, Uncertainty
-from polysweep.fitting.nested import Nested, from_basis, leja
-from polysweep.fitting.precise import Solution, solve_precisely
-from polysweep.fitting.problem import Problem
+from polysweep.digits import floats, mp, precision
+from polysweep.fitting.model.model import Model, Uncertainty
+from polysweep.fitting.model.nested import Nested, from_basis, leja
+from polysweep.fitting.solve.precise import Solution, solve_precisely
+from polysweep.fitting.solve.problem import Problem
 
 _NAN = Decimal("NaN")
 

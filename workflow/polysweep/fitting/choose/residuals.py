@@ -3,8 +3,8 @@
 import numpy as np
 
 from polysweep.arrays import Array
-from polysweep.fitting.model import Model
-from polysweep.fitting.rows import Piece, Rows
+from polysweep.fitting.model.model import Model
+from polysweep.fitting.solve.rows import Piece, Rows
 
 BINS = 4096  # Large data are grouped into this many equal spans of x.
 CLEARLY = 2.6  # Standard errors above chance; independent noise gets there once in 200 data sets.

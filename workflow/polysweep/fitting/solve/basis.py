@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from polysweep.fitting.digits import Decimals
+from polysweep.digits import Decimals
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from polysweep.arrays import Array, as_dates, as_numbers, days_from, require_finite
 from polysweep.errors import InputError
-from polysweep.fitting.kernels.moments import BLOCK, extent
+from polysweep.fitting.solve.kernels.moments import BLOCK, extent
 from polysweep.limits import MAGNITUDE, SMALL_ROWS
 from polysweep.threads import in_parallel
 

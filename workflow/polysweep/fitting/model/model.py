@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from polysweep.arrays import Array, Mask, as_dates, as_numbers, days_from, require_finite
+from polysweep.digits import quantile
 from polysweep.errors import InputError
-from polysweep.fitting.digits import quantile
-from polysweep.fitting.inversion import Root, find_roots
-from polysweep.fitting.nested import Nested
-from polysweep.fitting.objective import Objective
+from polysweep.fitting.model.inversion import Root, find_roots
+from polysweep.fitting.model.nested import Nested
+from polysweep.fitting.solve.objective import Objective
 
 
 @dataclass(frozen=True)

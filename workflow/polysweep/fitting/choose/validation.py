@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from polysweep.arrays import Array
-from polysweep.fitting.kernels.leave_one_out import leave_one_out
-from polysweep.fitting.problem import Problem
-from polysweep.fitting.residuals import groups_of
-from polysweep.fitting.rows import Piece
-from polysweep.fitting.sums import Sums, block_moments
+from polysweep.fitting.choose.residuals import groups_of
+from polysweep.fitting.solve.kernels.leave_one_out import leave_one_out
+from polysweep.fitting.solve.problem import Problem
+from polysweep.fitting.solve.rows import Piece
+from polysweep.fitting.solve.sums import Sums, block_moments
 
 if TYPE_CHECKING:
     from polysweep.fitting.grid import Grid

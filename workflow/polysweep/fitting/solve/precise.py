@@ -9,10 +9,10 @@ from decimal import Decimal
 
 import numpy as np
 
-from polysweep.fitting.digits import Decimals, precision
-from polysweep.fitting.kernels.solve import CURVE, DIGITS, EPSILON, FLOOR
-from polysweep.fitting.problem import Problem
-from polysweep.fitting.sums import Sums
+from polysweep.digits import Decimals, precision
+from polysweep.fitting.solve.kernels.solve import CURVE, DIGITS, EPSILON, FLOOR
+from polysweep.fitting.solve.problem import Problem
+from polysweep.fitting.solve.sums import Sums
 from polysweep.limits import MAX_DIGITS
 
 _FIRST_DIGITS = 56

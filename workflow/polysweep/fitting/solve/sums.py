@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from polysweep.arrays import Array
-from polysweep.fitting.basis import Basis, chebyshev_table
-from polysweep.fitting.digits import Decimals, decimals, precision
-from polysweep.fitting.kernels.moments import merge, sum_blocks
-from polysweep.fitting.kernels.solve import normal_equations, squares
-from polysweep.fitting.rows import Piece, Rows
+from polysweep.digits import Decimals, decimals, precision
+from polysweep.fitting.solve.basis import Basis, chebyshev_table
+from polysweep.fitting.solve.kernels.moments import merge, sum_blocks
+from polysweep.fitting.solve.kernels.solve import normal_equations, squares
+from polysweep.fitting.solve.rows import Piece, Rows
 
 _WEIGHT_BITS = 256  # 1/σ² has no finite binary form; this is far past any digit that is kept.
 

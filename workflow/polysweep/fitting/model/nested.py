@@ -13,9 +13,9 @@ from decimal import Decimal
 import numpy as np
 
 from polysweep.arrays import Array
+from polysweep.digits import Decimals, decimals, floats
 from polysweep.errors import InputError
-from polysweep.fitting.basis import Basis, chebyshev_table
-from polysweep.fitting.digits import Decimals, decimals, floats
+from polysweep.fitting.solve.basis import Basis, chebyshev_table
 from polysweep.threads import in_parallel
 
 _CHUNK = 1 << 15  # Points evaluated together, so that they stay in the cache.

@@ -12,7 +12,7 @@ import yaml
 
 from polysweep.errors import InputError
 from polysweep.limits import MAX_DEGREE, MAX_GENERATED, MAX_LAMBDAS
-from polysweep.pipeline.paths import SCHEMA
+from polysweep.study.paths import SCHEMA
 
 Settings = dict[str, Any]
 _LARGEST_FILE = 1 << 20  # bytes

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from polysweep.arrays import Array, Mask
-from polysweep.fitting.digits import decimals, precision
-from polysweep.fitting.nested import Nested
+from polysweep.digits import decimals, precision
+from polysweep.fitting.model.nested import Nested
 
 _ROUNDING = 2.0**-48
 # Steps away from a root, in spans of the data: eight to each doubling, from 2^-60 to 2^10.

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from polysweep.digits import ln
 from polysweep.errors import InputError
-from polysweep.fitting.digits import ln
-from polysweep.fitting.model import Labels, Model, Uncertainty
-from polysweep.fitting.nested import Nested
-from polysweep.fitting.objective import Objective
+from polysweep.fitting.model.model import Labels, Model, Uncertainty
+from polysweep.fitting.model.nested import Nested
+from polysweep.fitting.solve.objective import Objective
 
 FORMAT_VERSION = 1
 _LARGEST_FILE = 1 << 20  # bytes; a model of degree 30 takes a tenth of that

@@ -11,8 +11,8 @@ Through the origin, φ_0 is a placeholder that is zero on every row, and φ_k is
 import numpy as np
 
 from polysweep.arrays import Array
-from polysweep.fitting.kernels import double_double as dd
-from polysweep.fitting.kernels.lanes import (
+from polysweep.fitting.solve.kernels import double_double as dd
+from polysweep.fitting.solve.kernels.lanes import (
     WIDTH,
     fabs,
     fma,
@@ -26,7 +26,7 @@ from polysweep.fitting.kernels.lanes import (
     take,
     unless_below,
 )
-from polysweep.fitting.kernels.moments import slope, twice_u
+from polysweep.fitting.solve.kernels.moments import slope, twice_u
 
 EPSILON = 2.0**-98  # The relative error of the moments and of the elimination, with a margin.
 DIGITS = 1e-9  # Each weight is right to this fraction of itself,

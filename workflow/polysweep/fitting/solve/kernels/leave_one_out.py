@@ -8,7 +8,7 @@ h and a multiple of q_M to the fit.
 import numpy as np
 
 from polysweep.arrays import Array
-from polysweep.fitting.kernels.lanes import (
+from polysweep.fitting.solve.kernels.lanes import (
     WIDTH,
     Lanes,
     fma,
@@ -21,7 +21,7 @@ from polysweep.fitting.kernels.lanes import (
     store,
     take,
 )
-from polysweep.fitting.kernels.moments import slope, twice_u
+from polysweep.fitting.solve.kernels.moments import slope, twice_u
 
 STEPS = 32
 TILE = STEPS * WIDTH

@@ -14,9 +14,9 @@ As 2 T_i T_j = T_(i+j) + T_|i-j|, these give all of the chapter's A and T (exerc
 import numpy as np
 
 from polysweep.arrays import Array
-from polysweep.fitting.kernels import double_double as dd
-from polysweep.fitting.kernels.double_double import Pair
-from polysweep.fitting.kernels.lanes import (
+from polysweep.fitting.solve.kernels import double_double as dd
+from polysweep.fitting.solve.kernels.double_double import Pair
+from polysweep.fitting.solve.kernels.lanes import (
     WIDTH,
     Lanes,
     binade,

@@ -8,16 +8,16 @@ from importlib.metadata import version
 from importlib.util import cache_from_source
 from pathlib import Path
 
-from polysweep.data.formats import parts
 from polysweep.errors import InputError
 from polysweep.pipeline import ledger
-from polysweep.pipeline.paths import PACKAGE, ROOT
+from polysweep.study.formats import parts
+from polysweep.study.paths import PACKAGE, ROOT
 
 LIBRARIES = ("polysweep", "numpy", "numba", "mpmath", "pyarrow", "matplotlib", "snakemake")
 # The code that a stage does not use. All else counts, so a new module is never missed.
 _UNUSED_CODE = {
-    "data": ("cli/", "render/", "exports.py", "analysis/", "model_file.py", "fitting/"),
-    "fit": ("cli/", "render/", "exports.py"),
+    "data": ("cli/", "render/", "analysis/", "results/", "fitting/"),
+    "fit": ("cli/", "render/"),
     "tables": ("cli/", "render/figures/", "render/report/"),
     "figures": ("cli/", "render/tables.py", "render/report/"),
     "report": ("cli/",),
@@ -47,9 +47,7 @@ def _distrust_times(source: Path) -> None:
 @cache
 def of_code(stage: str) -> list[str]:
     used = [
-        digest
-        for name, digest in _sources().items()
-        if name == "fitting/digits.py" or not name.startswith(_UNUSED_CODE[stage])
+        digest for name, digest in _sources().items() if not name.startswith(_UNUSED_CODE[stage])
     ]
     return [*used, ledger.sha256(ROOT / f"workflow/scripts/{stage}.py")]
 

@@ -1,0 +1,1 @@
+"""Which degree, which λ and which rows."""

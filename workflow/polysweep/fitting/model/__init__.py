@@ -1,0 +1,1 @@
+"""One fitted polynomial, and what can be asked of it. Using one needs no compiled code."""

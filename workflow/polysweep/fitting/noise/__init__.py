@@ -1,0 +1,1 @@
+"""How the rows scatter about a curve, and how sure that leaves the curve."""

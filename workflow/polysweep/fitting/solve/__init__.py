@@ -1,0 +1,1 @@
+"""From rows to the weights of every (M, λ), each right to 9 digits or refused."""

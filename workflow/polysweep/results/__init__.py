@@ -1,0 +1,1 @@
+"""The records that pass from fitting to rendering, and their files."""
