@@ -74,7 +74,12 @@ properties:
             t: {<<: *text, description: Likewise.}
             sigma: {<<: *text, description: The column of each t's known standard deviation.}
             sheet: {<<: *text, description: The sheet of a workbook.}
-            date_order: {<<: *text, description: For dates such as 01/02/2024., enum: [dmy, mdy, null]}
+            date_order: {<<: *text, description: For dates such as 01/02/2024., enum: [dmy, mdy, ymd, null]}
+            decimal: {<<: *text, description: "For numbers such as 7,870.", enum: [point, comma, null]}
+            rows:
+              <<: *text
+              description: The lines that hold the table, as "FIRST:LAST" in quotes. Either may be left out.
+              pattern: "^([1-9][0-9]{0,17})?:([1-9][0-9]{0,17})?$"
             missing:
               description: Values that drop their row; `none` keeps every value.
               type: array
@@ -137,6 +142,16 @@ properties:
               description: How each fit is scored.
               type: string
               enum: [auto, loo, blocks, forward]
+              default: auto
+            noise:
+              description: "`auto` finds out whether the noise is uneven or correlated; `even` takes it to be neither."
+              type: string
+              enum: [auto, even]
+              default: auto
+            outliers:
+              description: "`auto` sets gross outliers aside and names them; `keep` fits every row."
+              type: string
+              enum: [auto, keep]
               default: auto
         replicates:
           description: Many generated data sets, for bias and variance.

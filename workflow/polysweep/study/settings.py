@@ -1,0 +1,179 @@
+"""A study's settings as frozen records, one for each section of the config.
+
+The schema holds the defaults, and `config.resolve` fills them in. `from_dict` takes its result.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from polysweep.study.read_options import ReadOptions
+
+Section = Mapping[str, Any]  # Part of a resolved config, as it crosses from a rule to its script.
+Loss = Literal["sum", "mean"]
+Penalty = Literal["raw", "scaled"]
+Validation = Literal["auto", "loo", "blocks", "forward"]
+ShownLambda = float | Literal["best"]
+
+
+def _frozen(section: Section, **converted: Any) -> dict[str, Any]:
+    """A section's values with tuples for lists, and with some replaced."""
+    values = {key: tuple(item) if isinstance(item, list) else item for key, item in section.items()}
+    return values | converted
+
+
+@dataclass(frozen=True)
+class GeneratorSettings:
+    random: Literal["numpy", "book"]
+    seed: int
+    function: str | tuple[float, ...]  # a name, or polynomial weights with w0 first
+    noise: float
+    x: Literal["linspace", "arange"]
+    sizes: tuple[int, ...]
+    test_size: int
+
+    @classmethod
+    def from_dict(cls, section: Section) -> Self:
+        return cls(**_frozen(section))
+
+    @property
+    def datasets(self) -> tuple[str, ...]:
+        """The data sets' names: the main one first, and the test set last."""
+        return (*(f"n{size}" for size in self.sizes), "test")
+
+
+@dataclass(frozen=True)
+class FileSettings:
+    path: Path
+    test: Path | None
+    options: ReadOptions
+
+    @classmethod
+    def from_dict(cls, section: Section) -> Self:
+        options = _frozen(section)
+        path, test = options.pop("path"), options.pop("test")
+        if options["rows"] is not None:
+            first, last = options["rows"].split(":")
+            options["rows"] = (int(first) if first else None, int(last) if last else None)
+        return cls(Path(path), Path(test) if test else None, ReadOptions(**options))
+
+    @property
+    def sources(self) -> dict[str, Path]:
+        """The user's files, by the data set that each gives."""
+        if self.test is None:
+            return {"train": self.path}
+        return {"train": self.path, "test": self.test}
+
+
+@dataclass(frozen=True)
+class Span:
+    """`count` evenly spaced values. The config calls the ends `from` and `to`."""
+
+    start: float
+    stop: float
+    count: int
+
+
+@dataclass(frozen=True)
+class GridSettings:
+    max_degree: int
+    ln_lambda: Span
+    extra_ln_lambda: tuple[float, ...]
+    penalty: Penalty
+    loss: tuple[Loss, ...]  # The first is the main one.
+    through_origin: bool
+
+    @classmethod
+    def from_dict(cls, section: Section) -> Self:
+        span = section["ln_lambda"]
+        return cls(
+            **_frozen(
+                section,
+                ln_lambda=Span(span["from"], span["to"], span["count"]),
+                extra_ln_lambda=tuple(map(float, section["extra_ln_lambda"])),
+            )
+        )
+
+
+@dataclass(frozen=True)
+class ChooseSettings:
+    degree: int | None
+    ln_lambda: float | None
+    validation: Validation
+    noise: Literal["auto", "even"]
+    outliers: Literal["auto", "keep"]
+
+    @classmethod
+    def from_dict(cls, section: Section) -> Self:
+        pinned = section["ln_lambda"]
+        return cls(**_frozen(section, ln_lambda=None if pinned is None else float(pinned)))
+
+
+@dataclass(frozen=True)
+class ReplicateSettings:
+    count: int
+    sizes: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class BayesSettings:
+    alpha: float
+    beta: float | None
+
+
+@dataclass(frozen=True)
+class ShowSettings:
+    degrees: tuple[int, ...]  # ascending, and never empty
+    ln_lambda: tuple[ShownLambda, ...]
+    second_ln_lambda: tuple[ShownLambda, ...]
+    level: float
+    figures: tuple[str, ...] | None  # None for all
+
+    @classmethod
+    def from_dict(cls, section: Section) -> Self:
+        shown = {
+            key: tuple(value if value == "best" else float(value) for value in section[key])
+            for key in ("ln_lambda", "second_ln_lambda")
+        }
+        return cls(**_frozen(section, **shown))
+
+
+@dataclass(frozen=True)
+class Study:
+    """Exactly one of `generator` and `file` is set."""
+
+    title: str | None
+    book: bool
+    generator: GeneratorSettings | None
+    file: FileSettings | None
+    grid: GridSettings
+    choose: ChooseSettings
+    replicates: ReplicateSettings
+    bayes: BayesSettings
+    show: ShowSettings
+
+    @classmethod
+    def from_dict(cls, settings: Section) -> Self:
+        generator, file = settings.get("generator"), settings.get("file")
+        return cls(
+            title=settings["title"],
+            book=settings["book"],
+            generator=GeneratorSettings.from_dict(generator) if generator else None,
+            file=FileSettings.from_dict(file) if file else None,
+            grid=GridSettings.from_dict(settings["grid"]),
+            choose=ChooseSettings.from_dict(settings["choose"]),
+            replicates=ReplicateSettings(**_frozen(settings["replicates"])),
+            bayes=BayesSettings(**settings["bayes"]),
+            show=ShowSettings.from_dict(settings["show"]),
+        )
+
+    @property
+    def sources(self) -> dict[str, Path]:
+        """The user's files by data set; none for generated data."""
+        return self.file.sources if self.file else {}
+
+    @property
+    def datasets(self) -> tuple[str, ...]:
+        """The data sets' names, the main one first."""
+        return self.generator.datasets if self.generator else tuple(self.sources)
