@@ -3,8 +3,9 @@
 The schema holds the defaults, and `config.resolve` fills them in. `from_dict` takes its result.
 """
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -21,6 +22,17 @@ def _frozen(section: Section, **converted: Any) -> dict[str, Any]:
     """A section's values with tuples for lists, and with some replaced."""
     values = {key: tuple(item) if isinstance(item, list) else item for key, item in section.items()}
     return values | converted
+
+
+def _plain(value: Any) -> Any:
+    """As a config would give it: JSON has neither tuples, paths nor infinity."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, Path) or value == -math.inf:
+        return str(value)
+    return value
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,13 @@ class FileSettings:
             first, last = options["rows"].split(":")
             options["rows"] = (int(first) if first else None, int(last) if last else None)
         return cls(Path(path), Path(test) if test else None, ReadOptions(**options))
+
+    def to_dict(self) -> dict[str, Any]:
+        section = {"path": self.path, "test": self.test} | asdict(self.options)
+        if self.options.rows is not None:
+            first, last = self.options.rows
+            section["rows"] = f"{first or ''}:{last or ''}"
+        return section
 
     @property
     def sources(self) -> dict[str, Path]:
@@ -143,6 +162,7 @@ class ShowSettings:
 class Study:
     """Exactly one of `generator` and `file` is set."""
 
+    name: str
     title: str | None
     book: bool
     generator: GeneratorSettings | None
@@ -154,9 +174,10 @@ class Study:
     show: ShowSettings
 
     @classmethod
-    def from_dict(cls, settings: Section) -> Self:
+    def from_dict(cls, settings: Section, name: str = "study") -> Self:
         generator, file = settings.get("generator"), settings.get("file")
         return cls(
+            name=name,
             title=settings["title"],
             book=settings["book"],
             generator=GeneratorSettings.from_dict(generator) if generator else None,
@@ -167,6 +188,17 @@ class Study:
             bayes=BayesSettings(**settings["bayes"]),
             show=ShowSettings.from_dict(settings["show"]),
         )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The study as a config gives it under its name, with every default spelt out."""
+        settings = asdict(self)
+        del settings["name"]
+        if self.file:
+            settings["file"] = self.file.to_dict()
+        del settings["generator" if self.file else "file"]
+        span = self.grid.ln_lambda
+        settings["grid"]["ln_lambda"] = {"from": span.start, "to": span.stop, "count": span.count}
+        return {key: _plain(section) for key, section in settings.items()}
 
     @property
     def sources(self) -> dict[str, Path]:
