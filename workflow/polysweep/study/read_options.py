@@ -1,6 +1,13 @@
 """How a user says that a data file is to be read."""
 
+import re
+import sys
 from dataclasses import dataclass
+
+from polysweep.errors import InputError
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 
 @dataclass(frozen=True)
@@ -11,5 +18,25 @@ class ReadOptions:
     t: str | None = None
     sigma: str | None = None
     sheet: str | None = None
-    date_order: str | None = None
+    date_order: str | None = None  # One of DATE_ORDERS.
     missing: tuple[str, ...] = ()
+    decimal: str | None = None  # One of DECIMAL_MARKS.
+    rows: str | None = None  # "FIRST:LAST", lines of the file. Either end may be left out.
+
+    def __post_init__(self) -> None:
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise InputError(f"--date-order must be dmy, mdy or ymd, not {self.date_order!r}.")
+        if self.decimal not in (None, *DECIMAL_MARKS):
+            raise InputError(f"--decimal must be point or comma, not {self.decimal!r}.")
+        if not self.lines():
+            raise InputError(
+                f"--rows takes the first and the last line to read, as in 5:40, not {self.rows!r}."
+            )
+
+    def lines(self) -> range:
+        """The lines that `rows` allows, counted from 1."""
+        ends = re.fullmatch(r"([0-9]{0,15}):([0-9]{0,15})", ":" if self.rows is None else self.rows)
+        if not ends:
+            return range(0)
+        first, last = ends.groups()
+        return range(max(int(first or 1), 1), int(last) + 1 if last else sys.maxsize)
