@@ -65,17 +65,10 @@ class FileSettings:
     def from_dict(cls, section: Section) -> Self:
         options = _frozen(section)
         path, test = options.pop("path"), options.pop("test")
-        if options["rows"] is not None:
-            first, last = options["rows"].split(":")
-            options["rows"] = (int(first) if first else None, int(last) if last else None)
         return cls(Path(path), Path(test) if test else None, ReadOptions(**options))
 
     def to_dict(self) -> dict[str, Any]:
-        section = {"path": self.path, "test": self.test} | asdict(self.options)
-        if self.options.rows is not None:
-            first, last = self.options.rows
-            section["rows"] = f"{first or ''}:{last or ''}"
-        return section
+        return {"path": self.path, "test": self.test} | asdict(self.options)
 
     @property
     def sources(self) -> dict[str, Path]:
