@@ -10,6 +10,7 @@ from polysweep.errors import InputError
 
 Array: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
+Indices: TypeAlias = NDArray[np.int64]
 
 
 def as_numbers(name: str, values: ArrayLike) -> Array:
@@ -21,7 +22,8 @@ def as_numbers(name: str, values: ArrayLike) -> Array:
         array = array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must hold real numbers: {error}.") from None
-    mask = getattr(values, "_mask", None) if isinstance(values, np.ndarray) else None
+    # Asking np.ma would import it, which takes longer than a small fit.
+    mask = getattr(values, "mask", None) if isinstance(values, np.ndarray) else None
     return array if mask is None else np.where(mask, np.nan, array)
 
 
@@ -34,24 +36,14 @@ def as_dates(values: Any) -> NDArray[np.datetime64] | None:
         return None
     if not all(isinstance(value, datetime.date | np.datetime64) for value in array.flat):
         return None
-    naive = [
-        value.astimezone(datetime.UTC).replace(tzinfo=None)
-        if getattr(value, "tzinfo", 0)
-        else value
-        for value in array.flat
-    ]
+    naive = [_without_zone(value) for value in array.flat]
     return np.array(naive, dtype="datetime64[us]").reshape(array.shape)
 
 
-def days_from(origin: str, dates: NDArray[np.datetime64]) -> Array:
-    dates = dates.astype(np.promote_types(dates.dtype, "datetime64[D]"))  # Months vary in length.
-    return np.asarray((dates - np.datetime64(origin)) / np.timedelta64(1, "D"), dtype=np.float64)
-
-
-def date_text(origin: str, days: float) -> str:
-    """The reverse of `days_from`, to the millisecond."""
-    moment = np.datetime64(origin) + np.timedelta64(round(days * 86_400_000), "ms")
-    return str(np.datetime_as_string(moment, unit="auto"))
+def _without_zone(moment: Any) -> Any:
+    if getattr(moment, "tzinfo", None) is None:
+        return moment
+    return moment.astimezone(datetime.UTC).replace(tzinfo=None)
 
 
 def require_finite(name: str, values: Array) -> None:

@@ -21,10 +21,7 @@ NewSigma = Annotated[
 
 
 def _x_text(model: "Model", x: float) -> str:
-    from polysweep.arrays import date_text
-
-    origin = model.labels.x_origin
-    return date_text(origin, x) if origin and abs(x) < 1e6 else _number(x)
+    return "unknown" if math.isnan(x) else model.x_scale.text(x)
 
 
 def _number(value: float) -> str:
@@ -49,18 +46,18 @@ def predict(
     from polysweep.results.model_file import load
 
     model = load(model_file)
-    labels = model.labels
+    labels, origin = model.labels, getattr(model.x_scale, "origin", None)
     if bool(values) == bool(file):
         raise InputError("Give either values of x or --file.")
     try:
-        points = parse_x(values, labels.x_origin, date_order) if values else None
+        points = parse_x(values, origin, date_order) if values else None
     except InputError:
         if not (values and len(values) == 1 and Path(values[0]).exists()):
             raise
         file, points = Path(values[0]), None
     if points is None:
         options = ReadOptions(x=x, sheet=sheet, date_order=date_order)
-        points = read_x(file, options, labels.x_origin, labels.x_name)  # type: ignore[arg-type]
+        points = read_x(file, options, origin, labels.x_name)  # type: ignore[arg-type]
     found = model.intervals(points, level, sigma)
     rows = zip(*(column.tolist() for column in found), strict=True)
     if as_json:

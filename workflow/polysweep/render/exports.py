@@ -11,12 +11,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from polysweep import escaping
-from polysweep.arrays import Array, days_from
+from polysweep.arrays import Array
 from polysweep.digits import decimals, floats, precision
 from polysweep.errors import InputError
 from polysweep.fitting.model.model import Model
 from polysweep.fitting.model.nested import Nested, divide_out
 from polysweep.fitting.solve.objective import require_one_of
+from polysweep.scales import Days
 
 Spell = Callable[[float], str]
 
@@ -59,11 +60,10 @@ def _steps(curve: Nested, spell: Spell, scale: str = "") -> list[str]:
 
 def _header(model: Model, comment: str) -> list[str]:
     labels, (low, high) = model.labels, model.x_range
-    days = f", in days from {labels.x_origin}" if labels.x_origin else ""
     lines = [
         f"A polynomial of degree {model.degree}, fitted by polysweep to {model.rows_used} rows.",
         f"It minimises {model.objective}, at λ = {model.lam!r}.",
-        f"t is {labels.t_name!r}; x is {labels.x_name!r}{days}.",
+        f"t is {labels.t_name!r}; x is {model.x_scale.describe(repr(labels.x_name))}.",
         f"It holds for x from {low!r} to {high!r}.",
     ]
     return [f"{comment} {line}" for line in lines]
@@ -128,8 +128,8 @@ def _excel(model: Model, cell: str) -> str:
         return f"{value:.15G}"
 
     x = cell
-    if origin := model.labels.x_origin:  # A spreadsheet's dates are days from 1899-12-30.
-        x = _distance(cell, float(days_from("1899-12-30", np.array(origin, "datetime64"))), spell)
+    if isinstance(model.x_scale, Days):  # A spreadsheet's dates are days from 1899-12-30.
+        x = _distance(cell, float(Days("1899-12-30").forward(model.x_scale.origin)), spell)
     curve = _recentred(model.curve, [float(spell(z)) for z in model.curve.centres])
     formula = spell(curve.coefficients[-1])
     for z, c in zip(curve.centres[::-1], curve.coefficients[-2::-1], strict=True):
@@ -158,9 +158,8 @@ def _latex(model: Model) -> str:
         return re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", _shortest(value))
 
     labels = model.labels
-    days = f", in days from {labels.x_origin}" if labels.x_origin else ""
     text = "t = " + _sum_of_terms(model.curve, "x", spell, r"\,", "^{{{}}}")
-    for symbol, name in (("t", labels.t_name), ("x", labels.x_name + days)):
+    for symbol, name in (("t", labels.t_name), ("x", model.x_scale.describe(labels.x_name))):
         if name != symbol:
             text += rf",\quad {symbol} = \mbox{{{escaping.latex(name)}}}"
     return text + "\n"
@@ -183,8 +182,7 @@ def equation(model: Model) -> str:
             curve = short
             break
     labels, notes, symbols = model.labels, [], []
-    days = f" in days from {labels.x_origin}" if labels.x_origin else ""
-    names = labels.t_name, labels.x_name + days
+    names = labels.t_name, model.x_scale.describe(labels.x_name)
     simple = all(name.isidentifier() for name in names) and names[0] != names[1]
     for symbol, name in zip("tx", names, strict=True):
         symbols.append(name if simple else symbol)

@@ -12,11 +12,24 @@ import numpy as np
 
 from polysweep.digits import ln
 from polysweep.errors import InputError
+from polysweep.fitting.model.lazy import Lazy
 from polysweep.fitting.model.model import Labels, Model, Uncertainty
 from polysweep.fitting.model.nested import Nested
+from polysweep.fitting.model.noise import Noise
 from polysweep.fitting.solve.objective import Objective
+from polysweep.scales import IDENTITY, Days
 
 FORMAT_VERSION = 1
+_UNCERTAINTY = (
+    "standard_errors",
+    "covariance",
+    "residual_sd",
+    "r_squared",
+    "chi2_per_dof",
+    "correlation",
+    "noise_sd",
+    "dof",
+)
 _LARGEST_FILE = 1 << 20  # bytes; a model of degree 30 takes a tenth of that
 
 
@@ -32,6 +45,7 @@ def strict_json(value: Any) -> Any:
 
 
 def to_dict(model: Model) -> dict[str, Any]:
+    origin = model.x_scale.origin if isinstance(model.x_scale, Days) else None
     content: dict[str, Any] = strict_json(
         {
             "format_version": FORMAT_VERSION,
@@ -42,11 +56,15 @@ def to_dict(model: Model) -> dict[str, Any]:
             "objective": str(model.objective),
             **asdict(model.objective),
             "rows_used": model.rows_used,
-            **asdict(model.labels),
-            "x_unit": "day" if model.labels.x_origin else None,
+            "x_name": model.labels.x_name,
+            "t_name": model.labels.t_name,
+            "x_origin": origin,
+            "rows_dropped": model.labels.rows_dropped,
+            "x_unit": "day" if origin else None,
             "x_range": model.x_range,
             "curve": asdict(model.curve),
-            **asdict(model.uncertainty),
+            **{key: getattr(model.uncertainty, key) for key in _UNCERTAINTY},
+            "band": [asdict(term) for term in model.uncertainty.band],
         }
     )
     return content | {"checksum": _checksum(content)}
@@ -63,7 +81,7 @@ def _checksum(content: dict[str, Any]) -> str:
         return (float(value) + 0.0).hex() if type(value) in (int, float) else value
 
     keys = ["degree", "lambda", "weights", "rows_used", "x_origin", "x_range", "curve"]
-    keys += [field.name for kind in (Objective, Uncertainty) for field in fields(kind)]
+    keys += [*(field.name for field in fields(Objective)), *_UNCERTAINTY, "band"]
     summed = json.dumps(canonical({key: content[key] for key in keys}))
     return hashlib.sha256(summed.encode()).hexdigest()[:16]
 
@@ -77,26 +95,31 @@ def _from_dict(content: dict[str, Any]) -> Model:
 
     if content["checksum"] != _checksum(content):
         raise ValueError("its numbers do not match its checksum")
-    scalars = ("residual_sd", "r_squared", "chi2_per_dof", "correlation", "noise_sd")
+    scalars = ("residual_sd", "r_squared", "chi2_per_dof")
+    dof = math.inf if content["dof"] is None else float(content["dof"])
     uncertainty = Uncertainty(
         standard_errors=numbers(content["standard_errors"]),
         covariance=numbers(content["covariance"]),
-        dof=math.inf if content["dof"] is None else float(content["dof"]),
-        band=tuple(map(nested, content["band"])),
+        r_squared_about_mean=math.nan,
+        noise=Noise(
+            float(numbers(content["noise_sd"])), dof, content["correlation"], known=dof == math.inf
+        ),
+        lazy_band=Lazy.of(tuple(map(nested, content["band"]))),
         **{key: float(numbers(content[key])) for key in scalars},
     )
     names = str(content["x_name"]), str(content["t_name"])
     if (origin := content["x_origin"]) is not None:
         np.datetime64(origin)  # raises unless it is a date
-    return Model.of(
-        nested(content["curve"]),
-        uncertainty,
+    return Model(
         numbers(content["weights"]),
         float(content["lambda"]),
         Objective(*(content[field.name] for field in fields(Objective))),
         tuple(numbers(content["x_range"]).tolist()),
         int(content["rows_used"]),
-        Labels(*names, origin, int(content["rows_dropped"])),
+        Lazy.of(nested(content["curve"])),
+        Lazy.of(uncertainty),
+        x_scale=IDENTITY if origin is None else Days(origin),
+        labels=Labels(*names, int(content["rows_dropped"])),
     )
 
 

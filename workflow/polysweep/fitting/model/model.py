@@ -1,41 +1,62 @@
-"""One fitted polynomial, and what can be asked of it. Using one needs no compiled code."""
+"""One fitted polynomial, and what can be asked of it.
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+In this room x and t are in the user's units, and u and y are the variables that were fitted:
+u = x_scale.forward(x), y = t_scale.forward(t), and y = curve(u).
+"""
+
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from polysweep.arrays import Array, Mask, as_dates, as_numbers, days_from, require_finite
+from polysweep.arrays import Array, Indices, Mask, as_numbers, require_finite
 from polysweep.digits import quantile
 from polysweep.errors import InputError
 from polysweep.fitting.model.inversion import Root, find_roots
+from polysweep.fitting.model.lazy import Lazy
 from polysweep.fitting.model.nested import Nested
+from polysweep.fitting.model.noise import Noise
 from polysweep.fitting.solve.objective import Objective
+from polysweep.scales import IDENTITY, Scale
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Uncertainty:
     """See docs/model-file.md. A figure that the rows cannot give is NaN."""
 
     standard_errors: Array
     covariance: Array
     residual_sd: float
-    r_squared: float
+    r_squared: float  # through the origin, about zero
+    r_squared_about_mean: float
     chi2_per_dof: float
-    correlation: float
-    noise_sd: float
-    dof: float
-    band: tuple[Nested, ...]  # The variance of the curve is the sum of their squares.
+    noise: Noise
+    lazy_band: Lazy[tuple[Nested, ...]] = field(repr=False)
+
+    @property
+    def band(self) -> tuple[Nested, ...]:
+        """Polynomials whose squares sum to the variance of the curve."""
+        return self.lazy_band()
+
+    @property
+    def correlation(self) -> float:
+        return self.noise.correlation
+
+    @property
+    def noise_sd(self) -> float:
+        return self.noise.sd
+
+    @property
+    def dof(self) -> float:
+        return self.noise.dof
 
 
 @dataclass(frozen=True)
 class Labels:
     x_name: str = "x"
     t_name: str = "t"
-    x_origin: str | None = None  # If x was dates, it is now days from this one.
     rows_dropped: int = 0
 
 
@@ -49,28 +70,28 @@ class Prediction(NamedTuple):
     extrapolated: Mask
 
 
+def _no_rows() -> Indices:
+    return np.empty(0, np.int64)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """y(x, w) of equation 1.1. The curve and the uncertainty are worked out when first used."""
 
-    weights: Array  # of the caller's own x, w0 first
+    weights: Array  # of u, w0 first
     lam: float
     objective: Objective
-    x_range: tuple[float, float]
+    fitted_range: tuple[float, float]  # the least and greatest u
     rows_used: int
-    labels: Labels
-    _curve: Callable[[], Nested]
-    _uncertainty: Callable[[], Uncertainty]
-
-    @classmethod
-    def of(cls, curve: Nested, uncertainty: Uncertainty, *fields: Any) -> "Model":
-        """A model that is already worked out."""
-        arguments: tuple[Any, ...] = (*fields, lambda: curve, lambda: uncertainty)
-        return cls(*arguments)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        fields = self.weights, self.lam, self.objective, self.x_range, self.rows_used, self.labels
-        return Model.of, (self.curve, self.uncertainty, *fields)
+    lazy_curve: Lazy[Nested]
+    lazy_uncertainty: Lazy[Uncertainty]
+    x_scale: Scale = IDENTITY
+    t_scale: Scale = IDENTITY
+    labels: Labels = Labels()
+    set_aside: Indices = field(default_factory=_no_rows)  # rows left out as outliers
+    set_aside_lines: Indices = field(default_factory=_no_rows)  # their lines, if from a file
+    kept_range: tuple[float, float] | None = None  # the x that the user limited the fit to
+    excluded_lines: tuple[int, ...] = ()  # those that the user left out
 
     def __repr__(self) -> str:
         weights = ", ".join(f"w{power}={w!r}" for power, w in enumerate(self.weights.tolist()))
@@ -84,12 +105,22 @@ class Model:
         return len(self.weights) - 1
 
     @cached_property
-    def curve(self) -> Nested:
-        return self._curve()
+    def x_range(self) -> tuple[float, float]:
+        """The least and greatest x of the data."""
+        low, high = sorted(self.x_scale.number(self.fitted_range).tolist())
+        return low, high
 
-    @cached_property
+    @property
+    def curve(self) -> Nested:
+        return self.lazy_curve()
+
+    @property
     def uncertainty(self) -> Uncertainty:
-        return self._uncertainty()
+        return self.lazy_uncertainty()
+
+    @property
+    def noise(self) -> Noise:
+        return self.uncertainty.noise
 
     @property
     def standard_errors(self) -> Array:
@@ -105,7 +136,16 @@ class Model:
 
     def predict(self, x: ArrayLike) -> Array:
         """The curve at x, which may be dates if the model's x was."""
-        return self.curve(self._as_x(x))[()]
+        return self.curve(self.x_scale.read("x", x))[()]
+
+    __call__ = predict
+
+    def noise_sd(self, u: Array) -> Array:
+        """The standard deviation of a reading about the true curve."""
+        noise = self.noise
+        if noise.law:
+            return noise.law(self.x_scale.number(u), self.t_scale.number(self.curve(u)))
+        return noise.profile(u) if noise.profile else np.full(u.shape, noise.sd)
 
     def curve_sd(self, x: Array) -> Array:
         """The standard error of the curve at x."""
@@ -116,12 +156,12 @@ class Model:
 
     def new_reading_sd(self, x: Array, sigma: float | None = None) -> Array:
         """The standard deviation of a new t about the curve (equation 1.71)."""
-        return self._with_noise(self.curve_sd(x), sigma)
+        return self._with_noise(x, self.curve_sd(x), sigma)
 
-    def _with_noise(self, curve_sd: Array, sigma: float | None) -> Array:
+    def _with_noise(self, x: Array, curve_sd: Array, sigma: float | None) -> Array:
         if sigma is not None and not 0 <= sigma < np.inf:
             raise InputError(f"sigma must be finite and not negative; got {sigma}.")
-        noise = self.uncertainty.noise_sd if sigma is None else sigma
+        noise = self.noise_sd(x) if sigma is None else sigma
         with np.errstate(over="ignore"):
             return np.sqrt(curve_sd * curve_sd + noise * noise)
 
@@ -129,13 +169,13 @@ class Model:
         self, x: ArrayLike, level: float = 0.95, sigma: float | None = None
     ) -> Prediction:
         """Where the true curve lies, and where a new t with error `sigma` would fall."""
-        x = self._as_x(x)
+        x = self.x_scale.read("x", x)
         require_finite("x", x)
         t, sides = self.curve(x), quantile(level, self.uncertainty.dof) * np.array([-1.0, 1.0])
         curve_sd = self.curve_sd(x)
         with np.errstate(invalid="ignore"):
             confidence = t[..., None] + curve_sd[..., None] * sides
-            prediction = t[..., None] + self._with_noise(curve_sd, sigma)[..., None] * sides
+            prediction = t[..., None] + self._with_noise(x, curve_sd, sigma)[..., None] * sides
         return Prediction(
             x, t, confidence, prediction, (x < self.x_range[0]) | (x > self.x_range[1])
         )
@@ -150,11 +190,3 @@ class Model:
             )
         q = quantile(level, self.uncertainty.dof)
         return find_roots(self.curve, self.x_range, t, lambda x: q * self.new_reading_sd(x, sigma))
-
-    def _as_x(self, x: ArrayLike) -> Array:
-        if self.labels.x_origin is not None:
-            text = np.asarray(x).dtype.kind == "U"
-            dates = np.asarray(x, dtype="datetime64") if text else as_dates(x)
-            if dates is not None:
-                return days_from(self.labels.x_origin, dates)
-        return as_numbers("x", x)
