@@ -1,14 +1,63 @@
 """Our weights beside the book's printed ones, and how far each known pitfall would move them."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from polysweep import digits
 from polysweep.arrays import Array
-from polysweep.data.store import Columns, stack
+from polysweep.data.store import Sample
 from polysweep.errors import InputError
 from polysweep.fitting.api import fit
+from polysweep.results.findings import Findings
+from polysweep.results.tables import BookComparison
+from polysweep.study.printed import PrintedColumn
+
+PRINTED_DECIMALS = 2  # of a weight in the book
+PUBLISHED_DECIMALS = 6  # of the data in curvefitting.txt
+
+
+def compare_with_book(
+    printed: Sequence[PrintedColumn], data: Sample, findings: Findings
+) -> BookComparison:
+    """Raises unless our weights round to all the printed ones."""
+    assert findings.lesson is not None  # Only generated data can be the book's.
+    best = findings.lesson.penalties[0].best
+    table = BookComparison.stack([_compare_column(column, data, best) for column in printed])
+    wrong = table.take(_rounded(table.ours, PRINTED_DECIMALS) != table.printed)
+    if wrong.ours.size:
+        raise InputError(
+            f"{wrong.ours.size} of the book's {table.ours.size} printed entries no longer match, "
+            f"although the settings are the book's. In Table {wrong.table[0]}, w{wrong.power[0]} "
+            f"at M = {wrong.degree[0]} is printed as {wrong.printed[0]}, and ours is "
+            f"{wrong.ours[0]}. Undo the change to the code or to config/book.yaml."
+        )
+    return table
+
+
+def _rounded(values: Array, decimals: int) -> Array:
+    """Correctly, which np.round does not promise."""
+    return np.array([round(value, decimals) for value in values.tolist()])
+
+
+def _compare_column(column: PrintedColumn, data: Sample, best_ln_lambda: float) -> BookComparison:
+    x, t, degree = data.x, data.t, column.degree
+    ln_lambda = best_ln_lambda if column.rounded else float(column.ln_lambda)
+    lam, printed_lam = digits.exp([ln_lambda, column.ln_lambda])
+    published = _rounded(x, PUBLISHED_DECIMALS), _rounded(t, PUBLISHED_DECIMALS)
+    ours = fit(x, t, degree, lam, loss="mean").weights
+    return BookComparison(
+        table=np.full(ours.size, column.table),
+        degree=np.full(ours.size, degree),
+        ln_lambda=np.full(ours.size, ln_lambda),
+        power=np.arange(ours.size),
+        printed=np.array(column.weights),
+        ours=ours,
+        six_decimals=fit(*published, degree, lam, loss="mean").weights - ours,
+        float64_normal_equations=naive_weights(x, t, degree, lam * x.size) - ours,
+        equation_1_4=fit(x, t, degree, lam, loss="sum").weights - ours,
+        rounded_lambda=fit(x, t, degree, printed_lam, loss="mean").weights - ours,
+    )
 
 
 def naive_weights(x: Array, t: Array, degree: int, lam: float) -> Array:
@@ -16,9 +65,13 @@ def naive_weights(x: Array, t: Array, degree: int, lam: float) -> Array:
 
     Each step is one rounded operation, where a BLAS would give other errors on each processor.
     """
-    size, powers = degree + 1, np.cumprod([np.ones_like(x)] + [x] * (2 * degree), axis=0)
-    sums, targets = np.cumsum(powers, axis=1)[:, -1], np.cumsum(powers * t, axis=1)[:size, -1]
-    system = np.c_[sums[np.add.outer(range(size), range(size))] + lam * np.eye(size), targets]
+    size = degree + 1
+    powers = np.cumprod([np.ones_like(x)] + [x] * (2 * degree), axis=0)
+    # cumsum adds from left to right, as a loop does; sum would add in pairs.
+    power_sums = np.cumsum(powers, axis=1)[:, -1]
+    targets = np.cumsum(powers[:size] * t, axis=1)[:, -1]
+    matrix = power_sums[np.add.outer(range(size), range(size))] + lam * np.eye(size)
+    system = np.column_stack([matrix, targets])
     for k in range(size):
         pivot = k + int(np.abs(system[k:, k]).argmax())
         system[[k, pivot]] = system[[pivot, k]]
@@ -28,38 +81,3 @@ def naive_weights(x: Array, t: Array, degree: int, lam: float) -> Array:
         weights[k] /= system[k, k]
         weights[:k] -= system[:k, k] * weights[k]
     return weights
-
-
-def compare(printed: list[dict[str, Any]], x: Array, t: Array, best_ln_lambda: float) -> Columns:
-    """A row for each printed entry. Raises unless ours round to all of them."""
-    table = stack([_compare_column(column, x, t, best_ln_lambda) for column in printed])
-    ours = np.array([round(weight, 2) for weight in table["ours"].tolist()])
-    if (wrong := np.flatnonzero(ours != table["printed"])).size:
-        row = {name: values[wrong[0]] for name, values in table.items()}
-        raise InputError(
-            f"{wrong.size} of the book's {ours.size} printed entries no longer match, although the "
-            f"settings are the book's. In Table {row['table']}, w{row['power']} at "
-            f"M = {row['degree']} is printed as {row['printed']}, and ours is {row['ours']}. "
-            "Undo the change to the code or to config/book.yaml."
-        )
-    return table
-
-
-def _compare_column(column: dict[str, Any], x: Array, t: Array, best_ln_lambda: float) -> Columns:
-    degree = column["degree"]
-    ln_lambda = best_ln_lambda if column.get("rounded") else float(column["ln_lambda"])
-    lam, printed_lam = digits.exp([ln_lambda, column["ln_lambda"]])
-    ours = fit(x, t, degree, lam, loss="mean").weights
-    short_x, short_t = ([round(value, 6) for value in values.tolist()] for values in (x, t))
-    pitfalls = {
-        "six_decimals": fit(short_x, short_t, degree, lam, loss="mean").weights,
-        "float64_normal_equations": naive_weights(x, t, degree, lam * x.size),
-        "equation_1_4": fit(x, t, degree, lam, loss="sum").weights,
-        "rounded_lambda": fit(x, t, degree, printed_lam, loss="mean").weights,
-    }
-    heading = {"table": column["table"], "degree": degree, "ln_lambda": ln_lambda}
-    return (
-        {name: np.full(degree + 1, value) for name, value in heading.items()}
-        | {"power": np.arange(degree + 1), "printed": np.array(column["weights"]), "ours": ours}
-        | {name: weights - ours for name, weights in pitfalls.items()}
-    )

@@ -1,129 +1,102 @@
 """A study of generated data, where the true function is known."""
 
-import math
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from polysweep.analysis import book
-from polysweep.analysis.study import CURVE_POINTS, Analysis, Sweeper
+from polysweep.analysis.points import points_of, thinned
+from polysweep.analysis.sweep import Sweep, shown_ln_lambdas, sweep_study
 from polysweep.arrays import Array
-from polysweep.data.generators import Generator, true_values
-from polysweep.data.store import Columns, curve_name, read_columns, stack
-from polysweep.errors import InputError
-from polysweep.fitting.api import fit, posterior
+from polysweep.data.datasets import Datasets
+from polysweep.data.store import Sample
+from polysweep.fitting.api import posterior
 from polysweep.fitting.grid import Grid
-from polysweep.fitting.replicates import bias_variance
-from polysweep.fitting.solve.rows import Rows
-from polysweep.limits import NOISELESS
+from polysweep.fitting.solve.rows import Piece
+from polysweep.results.findings import NO_PENALTY, Bayes, ErrorBars, Lesson, Penalties
+from polysweep.results.outcome import Outcome
+from polysweep.results.tables import Curve, Curves, Points
+from polysweep.study.catalogue import noisy
+from polysweep.study.settings import GeneratorSettings, Study
 
-SPREAD_CURVES = 20
-_X = np.linspace(0, 1, CURVE_POINTS)
+MOST_POINTS = 5000  # drawn from each data set
+MOST_ERROR_BARS = 200
+ERROR_BAR_DEGREE = 3  # Low, so that the distances to the curve are plain to see.
 
 
-def analyse(settings: dict[str, Any], data: Path, printed: list[dict[str, Any]]) -> Analysis:
-    generator, sweeper, show = (
-        Generator(**settings["generator"]),
-        Sweeper(settings),
-        settings["show"],
+def analyse_generated(
+    study: Study, generator: GeneratorSettings, datasets: Datasets, truth: Sample
+) -> Outcome:
+    sweep = sweep_study(study, datasets)
+    rows = datasets.main.rows
+    lesson = Lesson(
+        noise=generator.noise,
+        sizes=generator.sizes,
+        t_range=rows.survey.t,
+        penalties=_penalties(study, sweep),
+        error_bars=_error_bars(sweep.main, rows.whole),
+        bayes=_bayes(study, generator.noise, rows.whole) if noisy(study) else None,
     )
-    names, losses = [f"n{size}" for size in generator.sizes], settings["grid"]["loss"]
-    rows = {
-        name: Rows.of(*read_columns(data / f"{name}.parquet").values()) for name in (*names, "test")
-    }
-    grids = {
-        (n, loss): sweeper.sweep(rows[n], rows["test"], loss) for n in names for loss in losses
-    }
-    main, top = grids[names[0], losses[0]], show["degrees"][-1]
-    choice = sweeper.choose(main)
-    table = stack(
-        [sweeper.table(n, grid, choice if grid is main else None) for (n, _), grid in grids.items()]
-    )
-
-    def least_test_error(grid: Grid) -> float:
-        errors = np.nan_to_num(grid.test_rms[top, 1:], nan=np.inf)
-        return float(sweeper.ln_lambdas[1 + errors.argmin()])
-
-    best = {loss: least_test_error(grids[names[0], loss]) for loss in losses}
-    shown = {
-        loss: list(
-            dict.fromkeys(best[loss] if value == "best" else float(value) for value in show[key])
-        )
-        for loss, key in zip(losses, ("ln_lambda", "second_ln_lambda"), strict=False)
-    }
-    summary = sweeper.describe(names[0], main, choice) | {"best_ln_lambda": best, "shown": shown}
-
-    curves = {"x": _X, "truth": true_values(generator.function, _X)}
-    wanted = [(names[0], degree, -math.inf) for degree in show["degrees"]]
-    wanted += [(name, top, -math.inf) for name in names[1:]]
-    wanted += [(names[0], top, ln_lambda) for ln_lambda in shown[losses[0]]]
-    for name, degree, ln_lambda in wanted:
-        with suppress(InputError):  # A fit that is not determined has no curve.
-            model = grids[name, losses[0]].model_at(degree, sweeper.column(ln_lambda))
-            curves[curve_name(name, degree, ln_lambda)] = model.predict(_X)
-
-    x, t, _ = rows[names[0]].whole
-    analysis = Analysis(choice.model, table, summary, {"curves": curves})
-    _add_error_bars(analysis, main, x)
-    if generator.noise > NOISELESS:
-        _add_bayes(analysis, settings, x, t)
-    if count := settings["replicates"]["count"]:
-        sizes = sorted({*generator.sizes, *settings["replicates"]["sizes"]})
-        analysis.tables["bias_variance"] = _replicate(generator, sweeper, losses[0], count, sizes)
-        curves |= _spread(generator, sweeper, count, show["degrees"])
-    if printed:
-        analysis.tables["book_comparison"] = book.compare(printed, x, t, best[losses[0]])
-    return analysis
+    curves = [Curves.one(Curve.TRUTH, truth.x, truth.t)]
+    curves += _fitted_curves(study, datasets, sweep, lesson, truth.x)
+    if lesson.bayes:
+        curves += _predictive(study, lesson.bayes, rows.whole, truth.x)
+    points = [
+        points_of(dataset.name, thinned(dataset.rows.whole, MOST_POINTS), sweep.model)
+        for dataset in datasets.training
+    ]
+    findings = replace(sweep.findings, lesson=lesson)
+    return Outcome(sweep.model, sweep.table, findings, Curves.stack(curves), Points.stack(points))
 
 
-def _add_error_bars(analysis: Analysis, grid: Grid, x: Array) -> None:
-    """A low degree, so that the distances to the curve are plain to see."""
-    degree = int(np.flatnonzero(grid.solved[:4, 0]).max())
-    model = grid.model_at(degree, 0)
-    analysis.tables["curves"]["error_bars"] = model.predict(_X)
-    every = x.size // 200 + 1
-    fitted = model.predict(x[::every]).tolist()
-    analysis.summary["error_bars"] = {"degree": degree, "every": every, "fitted": fitted}
+def _penalties(study: Study, sweep: Sweep) -> tuple[Penalties, ...]:
+    found = []
+    for loss, asked in shown_ln_lambdas(study).items():
+        fits = sweep.table.of(sweep.findings.dataset, loss).at_degree(study.show.degrees[-1])
+        ridge = fits.take(fits.ln_lambda != NO_PENALTY)
+        best = float(ridge.ln_lambda[np.nan_to_num(ridge.test_rms, nan=np.inf).argmin()])
+        shown = [best if value == "best" else value for value in asked]
+        found.append(Penalties(loss, best, tuple(dict.fromkeys(shown))))  # each once
+    return tuple(found)
 
 
-def _add_bayes(analysis: Analysis, settings: dict[str, Any], x: Array, t: Array) -> None:
-    alpha, noise = settings["bayes"]["alpha"], settings["generator"]["noise"]
-    true_beta = 1 / (noise * noise)
-    beta = settings["bayes"]["beta"] or true_beta
-    mean, sd = posterior(x, t, settings["show"]["degrees"][-1], alpha, beta).predictive(_X)
-    analysis.tables["curves"] |= {"predictive_mean": mean, "predictive_sd": sd}
-    degrees = range(settings["grid"]["max_degree"] + 1)
-    evidence = [posterior(x, t, degree, alpha, true_beta).log_evidence for degree in degrees]
-    analysis.summary["bayes"] = {"alpha": alpha, "beta": beta, "log_evidence": evidence}
+def _error_bars(grid: Grid, rows: Piece) -> ErrorBars:
+    degree = int(np.flatnonzero(grid.solved[: ERROR_BAR_DEGREE + 1, 0]).max())
+    x, t, _ = thinned(rows, MOST_ERROR_BARS)
+    fitted = grid.model(degree).predict(x)
+    return ErrorBars(degree, tuple(x.tolist()), tuple(t.tolist()), tuple(fitted.tolist()))
 
 
-def _replicate(
-    generator: Generator, sweeper: Sweeper, loss: str, count: int, sizes: list[int]
-) -> Columns:
-    truth, parts = generator.truth(generator.test_size), []
-    for size in sizes:
-        x, t = generator.replicates(count, size)
-        axes = sweeper.degrees, sweeper.lambdas
-        bias2, variance = bias_variance(x, t, *axes, truth, loss=loss, **sweeper.options)
-        expected = bias2 + variance + generator.noise * generator.noise
-        errors = {"bias2": bias2, "variance": variance, "expected_test_mse": expected}
-        parts.append(
-            sweeper.cells(f"n{size}", loss) | {name: e.ravel() for name, e in errors.items()}
-        )
-    return stack(parts)
-
-
-def _spread(generator: Generator, sweeper: Sweeper, count: int, degrees: list[int]) -> Columns:
-    """The first few replicates' least-squares curves, and the mean curve of all."""
-    x, t = generator.replicates(count, generator.sizes[0])
-    sets = {f"replicate {index}": row for index, row in enumerate(t[:SPREAD_CURVES])}
-    sets["mean"] = t.mean(axis=0)
-    curves = {}
-    for degree in degrees:
-        with suppress(InputError):
-            for name, row in sets.items():
-                model = fit(x, row, degree, through_origin=sweeper.options["through_origin"])
-                curves[curve_name(name, degree, -math.inf)] = model.predict(_X)
+def _fitted_curves(
+    study: Study, datasets: Datasets, sweep: Sweep, lesson: Lesson, x: Array
+) -> list[Curves]:
+    main, *other_sizes = (dataset.name for dataset in datasets.training)
+    top = study.show.degrees[-1]
+    wanted = {(main, m, NO_PENALTY) for m in (*study.show.degrees, lesson.error_bars.degree)}
+    wanted |= {(name, top, NO_PENALTY) for name in other_sizes}
+    wanted |= {(main, top, ln_lambda) for ln_lambda in lesson.penalties[0].shown}
+    curves = []
+    for name, degree, ln_lambda in sorted(wanted):
+        grid, column = sweep.grids[name, sweep.findings.loss], sweep.axes.column(ln_lambda)
+        if grid.solved[degree, column]:
+            t = grid.model_at(degree, column).predict(x)
+            curves.append(Curves.one(Curve.FIT, x, t, name, degree, ln_lambda))
     return curves
+
+
+def _bayes(study: Study, noise: float, rows: Piece) -> Bayes:
+    """The evidence takes the true β, and the predictive distribution that of the settings."""
+    alpha, true_beta = study.bayes.alpha, 1 / (noise * noise)
+    evidence = tuple(
+        posterior(rows.x, rows.t, degree, alpha, true_beta).log_evidence
+        for degree in range(study.grid.max_degree + 1)
+    )
+    return Bayes(alpha, study.bayes.beta or true_beta, evidence, int(np.argmax(evidence)))
+
+
+def _predictive(study: Study, bayes: Bayes, rows: Piece, x: Array) -> list[Curves]:
+    name, degree = study.datasets[0], study.show.degrees[-1]
+    mean, sd = posterior(rows.x, rows.t, degree, bayes.alpha, bayes.beta).predictive(x)
+    return [
+        Curves.one(Curve.PREDICTIVE_MEAN, x, mean, name, degree),
+        Curves.one(Curve.PREDICTIVE_SD, x, sd, name, degree),
+    ]

@@ -1,42 +1,72 @@
-"""The data step: a study's data sets, generated or read, in its `data` folder."""
+"""A study's rows, ready to fit, whether they were generated or read."""
 
-from collections.abc import Callable
-from dataclasses import asdict
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from polysweep.data.generators import Generator
-from polysweep.data.store import write_columns, write_json
-from polysweep.errors import InputError
-from polysweep.study.formats import sources
-
-
-def write_generated(section: dict[str, Any], folder: Path) -> None:
-    generator = Generator(**section)
-    sets = {f"n{size}": generator.training(size) for size in generator.sizes}
-    for name, (x, t) in (sets | {"test": generator.test()}).items():
-        write_columns(folder / f"{name}.parquet", {"x": x, "t": t})
+from polysweep.data.files import Say, read_file
+from polysweep.data.generators import true_curve
+from polysweep.data.reading import Reading, chunks
+from polysweep.data.store import Sample, StrPath, read_record, read_table
+from polysweep.fitting.model.model import Labels
+from polysweep.fitting.solve.rows import Rows
+from polysweep.scales import IDENTITY, Days
+from polysweep.study.read_options import ReadOptions
+from polysweep.study.settings import Study
 
 
-def write_read(section: dict[str, Any], folder: Path, say: Callable[[str], None]) -> None:
-    """Record how each file reads. Its rows are copied only if it is not Parquet already."""
-    from polysweep.data.reading import ReadOptions, scan
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    rows: Rows
+    reading: Reading | None = None  # None for generated rows
 
-    chosen = {key: section[key] for key in ("x", "t", "sigma", "sheet", "date_order")}
-    options = ReadOptions(**chosen, missing=tuple(section["missing"]))
-    origin = None
-    for name, path in sources(section).items():
-        reading = scan(
-            path,
-            options,
-            folder / f"{name}.parquet",
-            origin=origin,
-            progress=lambda rows: say(f"Reading row {rows:,}"),
-        )
-        if name == "test" and (reading.x_origin is None) != (origin is None):
-            raise InputError(
-                f"x holds dates in only one of the data file and {path.name}. "
-                "Give both in the same form."
-            )
-        origin = reading.x_origin
-        write_json(folder / f"{name}.json", asdict(reading))
+    @property
+    def labels(self) -> Labels:
+        if (reading := self.reading) is None:
+            return Labels()
+        return Labels(reading.x_name, reading.t_name, reading.rows_dropped)
+
+
+@dataclass(frozen=True)
+class Datasets:
+    training: tuple[Dataset, ...]
+    test: Dataset | None = None
+    truth: Sample | None = None  # the function behind generated rows
+
+    @property
+    def main(self) -> Dataset:
+        """The one that the model is chosen from."""
+        return self.training[0]
+
+
+def load_datasets(study: Study, folder: StrPath, say: Say) -> Datasets:
+    """From what `save_samples` or `read_files` left in `folder`."""
+    loaded = {}
+    for name in study.datasets:
+        stored = Path(folder, f"{name}.parquet")
+        if study.file:
+            reading = read_record(Path(folder, f"{name}.json"), Reading)
+            loaded[name] = _streamed(name, study.sources[name], stored, reading, say)
+        else:
+            sample = read_table(stored, Sample)
+            loaded[name] = Dataset(name, Rows.of(sample.x, sample.t))
+    test = loaded.pop("test", None)
+    truth = true_curve(study.generator) if study.generator else None
+    return Datasets(tuple(loaded.values()), test, truth)
+
+
+@contextmanager
+def opened(path: Path, options: ReadOptions, say: Say) -> Iterator[Dataset]:
+    """A file's rows, for as long as the block lasts."""
+    with tempfile.TemporaryDirectory(prefix="polysweep-") as scratch:
+        spool = Path(scratch, "rows.parquet")
+        yield _streamed("train", path, spool, read_file(path, options, spool, say), say)
+
+
+def _streamed(name: str, path: Path, spool: Path, reading: Reading, say: Say) -> Dataset:
+    scale = Days(reading.x_origin) if reading.x_origin else IDENTITY
+    rows = Rows(lambda: chunks(path, spool, reading), reading.rows_used, scale, say=say)
+    return Dataset(name, rows, reading)

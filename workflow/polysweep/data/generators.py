@@ -2,16 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from polysweep.arrays import Array
+from polysweep.data.store import Sample
 from polysweep.digits import mp
+from polysweep.study.settings import GeneratorSettings, ReplicateSettings
 
+CURVE_POINTS = 401  # in a curve that is drawn
 _MODULUS = 2**31 - 1
+_MULTIPLIER = 16807
+# NumPy takes its normals beyond this from libm, whose last bit depends on the processor.
+_TAIL = 3.6
+_TAIL_STEPS = 2**30
+_TEST_STREAM, _REPLICATE_STREAM = 1, 2
 
 
 def book_normals(seed: int) -> Iterator[float]:
@@ -20,7 +27,7 @@ def book_normals(seed: int) -> Iterator[float]:
 
     def uniform() -> float:
         nonlocal state
-        state = 16807 * state % _MODULUS
+        state = _MULTIPLIER * state % _MODULUS
         return 2 * state / _MODULUS - 1
 
     while True:
@@ -31,11 +38,10 @@ def book_normals(seed: int) -> Iterator[float]:
 
 def numpy_normals(seed: list[int], shape: int | tuple[int, int]) -> Array:
     z = np.random.default_rng(seed).standard_normal(shape)
-    # NumPy takes its rare tail values from libm, whose last bit depends on the processor.
-    return np.where(np.abs(z) > 3.6, np.round(z * 2.0**30) / 2.0**30, z)
+    return np.where(np.abs(z) > _TAIL, np.round(z * _TAIL_STEPS) / _TAIL_STEPS, z)
 
 
-def true_values(function: str | list[float], x: Array) -> Array:
+def true_values(function: str | tuple[float, ...], x: Array) -> Array:
     """A named function, or the polynomial with the given weights, rounded once."""
     m = mp()
     named = {
@@ -53,40 +59,52 @@ def true_values(function: str | list[float], x: Array) -> Array:
     return np.array([float(h(m.mpf(value))) for value in x.tolist()])
 
 
+def true_curve(generator: GeneratorSettings) -> Sample:
+    """The true function, finely enough to draw."""
+    x = np.linspace(0, 1, CURVE_POINTS)
+    return Sample(x, true_values(generator.function, x))
+
+
+def _noiseless(generator: GeneratorSettings, size: int) -> Sample:
+    x = np.linspace(0, 1, size) if generator.x == "linspace" else np.arange(size) / size
+    return Sample(x, true_values(generator.function, x))
+
+
+def _noisy(generator: GeneratorSettings, normals: Array) -> Sample:
+    truth = _noiseless(generator, normals.shape[-1])
+    return Sample(truth.x, truth.t + generator.noise * normals)
+
+
+def generate(generator: GeneratorSettings) -> dict[str, Sample]:
+    """A study's data sets, by name. None depends on which larger or smaller ones are drawn."""
+    sizes, seed = generator.sizes, generator.seed
+    if generator.random == "book":
+        test = slice(sizes[0], sizes[0] + generator.test_size)
+        stream = np.array(list(islice(book_normals(seed), max(*sizes, test.stop))))
+        draws = [stream[:size] for size in sizes]
+        draws.append(stream[test])
+    else:
+        draws = [numpy_normals([seed], size) for size in sizes]
+        draws.append(numpy_normals([seed, _TEST_STREAM], generator.test_size))
+    samples = (_noisy(generator, normals) for normals in draws)
+    return dict(zip(generator.datasets, samples, strict=True))
+
+
 @dataclass(frozen=True)
-class Generator:
-    """The `generator` section of a study. No set depends on which other sets are drawn."""
+class Replicates:
+    """Many data sets of each size, with the same x and fresh noise."""
 
-    random: str
-    seed: int
-    function: str | list[float]
+    by_size: dict[int, Sample]  # Each t is [data set, row]. The sizes ascend.
+    main_size: int
+    truth: Sample  # at the x of the test set
     noise: float
-    x: str
-    sizes: list[int]
-    test_size: int
 
-    @cached_property
-    def _book_stream(self) -> Array:
-        count = max(*self.sizes, self.sizes[0] + self.test_size)
-        return np.array(list(islice(book_normals(self.seed), count)))
 
-    def truth(self, size: int) -> tuple[Array, Array]:
-        x = np.linspace(0, 1, size) if self.x == "linspace" else np.arange(size) / size
-        return x, true_values(self.function, x)
-
-    def training(self, size: int) -> tuple[Array, Array]:
-        z = self._book_stream[:size] if self.random == "book" else numpy_normals([self.seed], size)
-        return self._noisy(z)
-
-    def test(self) -> tuple[Array, Array]:
-        if self.random == "book":
-            return self._noisy(self._book_stream[self.sizes[0] :][: self.test_size])
-        return self._noisy(numpy_normals([self.seed, 1], self.test_size))
-
-    def replicates(self, count: int, size: int) -> tuple[Array, Array]:
-        """x, and t as [data set, row]. These always come from NumPy's stream."""
-        return self._noisy(numpy_normals([self.seed, 2, size], (count, size)))
-
-    def _noisy(self, z: Array) -> tuple[Array, Array]:
-        x, h = self.truth(z.shape[-1])
-        return x, h + self.noise * z
+def draw_replicates(generator: GeneratorSettings, replicates: ReplicateSettings) -> Replicates:
+    """These always come from NumPy's stream."""
+    by_size = {}
+    for size in sorted({*generator.sizes, *replicates.sizes}):
+        seed = [generator.seed, _REPLICATE_STREAM, size]
+        by_size[size] = _noisy(generator, numpy_normals(seed, (replicates.count, size)))
+    truth = _noiseless(generator, generator.test_size)
+    return Replicates(by_size, generator.sizes[0], truth, generator.noise)

@@ -1,158 +1,161 @@
-"""Each table, and its three forms: CSV with every digit, and Markdown and LaTeX for reading."""
+"""A function for each table in the catalogue."""
 
-import csv
-import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from polysweep import escaping
-from polysweep.data.store import where
-from polysweep.render.results import NO_PENALTY, Results, ln_text
+from polysweep.data.store import StrPath
+from polysweep.render.table_formats import EVERY_DIGIT, Column, Table
+from polysweep.render.words import ln_text, x_name
+from polysweep.results.findings import NO_PENALTY, Fit, Penalties
+from polysweep.results.outcome import Results
+from polysweep.results.tables import GridTable
+from polysweep.scales import Days
+from polysweep.study.catalogue import tables_of
+
+AS_IN_THE_BOOK = ".2f"
+ROUGHLY = ".4g"
+
+TABLES: dict[str, Callable[[Results], Table]] = {}
 
 
-@dataclass(frozen=True)
-class Column:
-    """`style` formats a number for reading; the empty style keeps every digit."""
-
-    name: str
-    values: Any
-    style: str = ".6g"
-
-    def cells(self, escape: Callable[[str], str], exact: bool = False) -> list[str]:
-        return [
-            escape(value)
-            if isinstance(value, str)
-            else format(value, "" if exact or isinstance(value, int) else self.style)
-            if not math.isnan(value)
-            else ""
-            for value in np.asarray(self.values).tolist()
-        ]
+def _table(make: Callable[[Results], Table]) -> Callable[[Results], Table]:
+    TABLES[make.__name__] = make
+    return make
 
 
-@dataclass(frozen=True)
-class Table:
-    columns: list[Column]
-
-    def rows(self, escape: Callable[[str], str] = str, exact: bool = False) -> list[list[str]]:
-        """The header, then the body."""
-        body = zip(*(column.cells(escape, exact) for column in self.columns), strict=True)
-        return [[escape(column.name) for column in self.columns], *map(list, body)]
-
-    def markdown(self) -> str:
-        header, *body = self.rows(escaping.markdown)
-        return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["--:"] * len(header), *body))
-
-    def latex(self) -> str:
-        header, *body = (" & ".join(row) + r" \\" for row in self.rows(escaping.latex))
-        begin = rf"\begin{{tabular}}{{{'r' * len(self.columns)}}}"
-        return "\n".join(
-            [begin, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}", ""]
-        )
-
-    def save(self, folder: Path, stem: str) -> None:
-        with (folder / f"{stem}.csv").open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(self.rows(escaping.spreadsheet, True))
-        (folder / f"{stem}.md").write_bytes(self.markdown().encode())
-        (folder / f"{stem}.tex").write_bytes(self.latex().encode())
+def save_tables(results: Results, folder: StrPath) -> None:
+    for exhibit in tables_of(results.study):
+        table, stem = TABLES[exhibit.name](results), exhibit.stem(results.study)
+        for suffix, text in (("csv", table.csv), ("md", table.markdown), ("tex", table.latex)):
+            Path(folder, f"{stem}.{suffix}").write_bytes(text().encode())
 
 
-def _side_by_side(results: Results, fits: dict[str, dict[str, Any]]) -> Table:
-    size, style = results.top + 1, ".2f" if results.settings["book"] else ".6g"
-    columns = [
-        Column(
-            name,
-            np.pad(fit["weights"], (0, size - 1 - fit["degree"]), constant_values=np.nan),
-            style,
-        )
-        for name, fit in fits.items()
-    ]
-    return Table([Column("power", range(size)), *columns])
-
-
-def weights_by_degree(results: Results) -> Table:
-    return _side_by_side(results, {f"M = {m}": results.fit(m, NO_PENALTY) for m in results.degrees})
-
-
-def weights_by_lambda(results: Results, loss: str | None = None) -> Table:
-    loss = loss or results.loss
-    shown = results.summary["shown"][loss]
-    return _side_by_side(
-        results, {ln_text(v): results.fit(results.top, v, loss=loss) for v in shown}
-    )
-
-
-def weights_by_size(results: Results) -> Table:
-    fits = {
-        f"N = {n}": results.fit(results.top, NO_PENALTY, dataset=f"n{n}") for n in results.sizes
-    }
-    return _side_by_side(results, fits)
-
-
-def _errors(results: Results, against: str, **fixed: float) -> Table:
-    fits = results.fits(**fixed)
-    return Table([Column(name, fits[name]) for name in (against, "train_rms", "test_rms")])
-
-
-def book_comparison(results: Results) -> Table:
-    styles = {"ln_lambda": ".6g", "printed": ".2f", "ours": ".4f"}
-    columns = results.analysis("book_comparison").items()
-    return Table([Column(name, values, styles.get(name, ".4g")) for name, values in columns])
-
-
-def bias_variance(results: Results) -> Table:
-    rows = where(results.analysis("bias_variance"), dataset=results.dataset, ln_lambda=NO_PENALTY)
-    return Table(
-        [Column(name, rows[name]) for name in ("degree", "bias2", "variance", "expected_test_mse")]
-    )
-
-
-def weights(results: Results) -> Table:
-    """With every digit, as the weights of years or timestamps cancel."""
-    model, x = results.model, results.names[0]
-    x = f"days from {model.labels.x_origin}" if model.labels.x_origin else x
-    base, powers = x if x.isidentifier() else f"({x})", range(model.degree + 1)
-    terms = [{0: "constant", 1: x}.get(k, f"{base}^{k}") for k in powers]
-    return Table(
-        [
-            Column("power", powers),
-            Column("term", terms),
-            Column("weight", model.weights, ""),
-            Column("standard_error", model.standard_errors, ".4g"),
-        ]
-    )
-
-
-def scores(results: Results) -> Table:
-    plain, best = results.fits(ln_lambda=NO_PENALTY), results.best_of_each_degree()
-    columns = [Column(name, plain[name]) for name in ("degree", "train_rms")]
-    columns += [Column("test_rms", plain["test_rms"])] * bool(results.settings["file"]["test"])
-    columns += [Column("validation_rms", np.sqrt(plain["score"]))]
-    columns += [Column(name, plain[name]) for name in ("loo", "gcv", "aic", "bic")]
-    columns += [
-        Column("best_ln_lambda", np.where(np.isnan(best["score"]), np.nan, best["ln_lambda"])),
-        Column("its_validation_rms", np.sqrt(best["score"])),
-    ]
+def _side_by_side(results: Results, fits: dict[str, Fit]) -> Table:
+    """A column of weights for each fit, under its heading."""
+    top = results.top_degree
+    columns = [Column("power", range(top + 1))]
+    for heading, fit in fits.items():
+        padded = np.pad(fit.weights, (0, top - fit.degree), constant_values=np.nan)
+        columns.append(Column(heading, padded, AS_IN_THE_BOOK if results.study.book else ".6g"))
     return Table(columns)
 
 
-_TABLES: dict[str, Callable[[Results], Table]] = {
-    "weights_by_degree": weights_by_degree,
-    "weights_by_lambda": weights_by_lambda,
-    "weights_by_lambda_sum": lambda results: weights_by_lambda(results, "sum"),
-    "weights_by_lambda_mean": lambda results: weights_by_lambda(results, "mean"),
-    "weights_by_size": weights_by_size,
-    "rms_by_degree": lambda results: _errors(results, "degree", ln_lambda=NO_PENALTY),
-    "rms_by_lambda": lambda results: _errors(results, "ln_lambda", degree=results.top),
-    "book_comparison": book_comparison,
-    "bias_variance": bias_variance,
-    "weights": weights,
-    "scores": scores,
-}
+@_table
+def weights_by_degree(results: Results) -> Table:
+    grid, degrees = results.outcome.main_grid, results.study.show.degrees
+    return _side_by_side(results, {f"M = {m}": grid.fit(m, NO_PENALTY) for m in degrees})
 
 
-def make_table(key: str, results: Results) -> Table:
-    return _TABLES[key](results)
+def _by_lambda(results: Results, penalties: Penalties) -> Table:
+    grid = results.outcome.grid.of(results.outcome.findings.dataset, penalties.loss)
+    fits = {ln_text(value): grid.fit(results.top_degree, value) for value in penalties.shown}
+    return _side_by_side(results, fits)
+
+
+@_table
+def weights_by_lambda(results: Results) -> Table:
+    return _by_lambda(results, results.lesson.penalties[0])
+
+
+@_table
+def weights_by_lambda_sum(results: Results) -> Table:
+    """Under the study's second loss."""
+    return _by_lambda(results, results.lesson.penalties[1])
+
+
+TABLES["weights_by_lambda_mean"] = weights_by_lambda_sum
+
+
+@_table
+def weights_by_size(results: Results) -> Table:
+    fits = {}
+    for size, dataset in zip(results.lesson.sizes, results.study.datasets, strict=False):
+        grid = results.outcome.grid.of(dataset, results.outcome.findings.loss)
+        fits[f"N = {size}"] = grid.fit(results.top_degree, NO_PENALTY)
+    return _side_by_side(results, fits)
+
+
+def _errors(against: Column, fits: GridTable) -> Table:
+    return Table([against, Column("train_rms", fits.train_rms), Column("test_rms", fits.test_rms)])
+
+
+@_table
+def rms_by_degree(results: Results) -> Table:
+    fits = results.outcome.main_grid.unpenalised()
+    return _errors(Column("degree", fits.degree), fits)
+
+
+@_table
+def rms_by_lambda(results: Results) -> Table:
+    fits = results.outcome.main_grid.at_degree(results.top_degree)
+    return _errors(Column("ln_lambda", fits.ln_lambda), fits)
+
+
+@_table
+def book_comparison(results: Results) -> Table:
+    entries = results.comparison
+    return Table(
+        [
+            Column("table", entries.table),
+            Column("degree", entries.degree),
+            Column("ln_lambda", entries.ln_lambda),
+            Column("power", entries.power),
+            Column("printed", entries.printed, AS_IN_THE_BOOK),
+            Column("ours", entries.ours, ".4f"),
+            Column("six_decimals", entries.six_decimals, ROUGHLY),
+            Column("float64_normal_equations", entries.float64_normal_equations, ROUGHLY),
+            Column("equation_1_4", entries.equation_1_4, ROUGHLY),
+            Column("rounded_lambda", entries.rounded_lambda, ROUGHLY),
+        ]
+    )
+
+
+@_table
+def bias_variance(results: Results) -> Table:
+    errors = results.main_bias_variance.unpenalised()
+    return Table(
+        [
+            Column("degree", errors.degree),
+            Column("bias2", errors.bias2),
+            Column("variance", errors.variance),
+            Column("expected_test_mse", errors.expected_test_mse),
+        ]
+    )
+
+
+@_table
+def weights(results: Results) -> Table:
+    """With every digit, as the weights of years or timestamps cancel."""
+    model = results.outcome.model
+    scale = model.x_scale
+    x = f"days from {scale.origin}" if isinstance(scale, Days) else scale.describe(x_name(model))
+    base = x if x.isidentifier() else f"({x})"
+    terms = ["constant", x, *(f"{base}^{power}" for power in range(2, model.degree + 1))]
+    return Table(
+        [
+            Column("power", range(model.degree + 1)),
+            Column("term", terms[: model.degree + 1]),
+            Column("weight", model.weights, EVERY_DIGIT),
+            Column("standard_error", model.standard_errors, ROUGHLY),
+        ]
+    )
+
+
+@_table
+def scores(results: Results) -> Table:
+    plain, best = results.outcome.main_grid.unpenalised(), results.outcome.best_of_each_degree
+    columns = [Column("degree", plain.degree), Column("train_rms", plain.train_rms)]
+    if results.tested:
+        columns.append(Column("test_rms", plain.test_rms))
+    columns += [
+        Column("validation_rms", np.sqrt(plain.score)),
+        Column("loo", plain.loo),
+        Column("gcv", plain.gcv),
+        Column("aic", plain.aic),
+        Column("bic", plain.bic),
+        Column("best_ln_lambda", np.where(np.isnan(best.score), np.nan, best.ln_lambda)),
+        Column("its_validation_rms", np.sqrt(best.score)),
+    ]
+    return Table(columns)

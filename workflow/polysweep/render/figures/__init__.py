@@ -1,4 +1,4 @@
-"""Draw a figure by its key, with the same bytes whatever the user's matplotlibrc."""
+"""Draw a study's figures, with the same bytes whatever the user's matplotlibrc."""
 
 import warnings
 from pathlib import Path
@@ -8,37 +8,34 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from polysweep.render.figures import errors, fits, measured
+from polysweep.data.store import StrPath
+from polysweep.render.figures import errors, fits, heat_map, measured
 from polysweep.render.figures.style import STYLE
-from polysweep.render.results import Results
+from polysweep.results.outcome import Results
+from polysweep.study.catalogue import figures_of
 
-_FIGURES = {
+FIGURES = {
     function.__name__: function
-    for function in (
-        *(fits.data, fits.error_bars, fits.fits_by_degree, fits.fits_by_size, fits.fits_by_lambda),
-        *(fits.predictive, fits.spread),
-        *(errors.rms_by_degree, errors.rms_by_lambda, errors.evidence, errors.heat_map),
-        *(errors.bias_variance_by_degree, errors.bias_variance_by_lambda, errors.error_by_size),
-        *(measured.fit, measured.residuals, measured.validation),
-    )
+    for function in (*fits.FIGURES, *errors.FIGURES, *measured.FIGURES, heat_map.heat_map)
 }
 _NO_STAMPS: dict[str, dict[str, None]] = {
     "png": {"Software": None},
     "svg": {"Date": None, "Creator": None},
     "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
 }
+_POSITION_DECIMALS = 3
 
 
-def draw(key: str, results: Results, folder: Path, stem: str) -> None:
-    with mpl.rc_context(), warnings.catch_warnings():
-        mpl.rcParams.update({k: v for k, v in mpl.rcParamsDefault.items() if k != "backend"})
-        mpl.rcParams.update(STYLE)
+def save_figures(results: Results, folder: StrPath) -> None:
+    defaults = {name: value for name, value in mpl.rcParamsDefault.items() if name != "backend"}
+    with mpl.rc_context(defaults | STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The SVG still holds the text.
-        figure = _FIGURES[key](results)
-        FigureCanvasAgg(figure)
-        _fix_layout(figure)
-        for suffix, metadata in _NO_STAMPS.items():
-            figure.savefig(folder / f"{stem}.{suffix}", metadata=metadata)
+        for exhibit in figures_of(results.study):
+            figure, stem = FIGURES[exhibit.name](results), exhibit.stem(results.study)
+            FigureCanvasAgg(figure)
+            _fix_layout(figure)
+            for suffix, metadata in _NO_STAMPS.items():
+                figure.savefig(Path(folder, f"{stem}.{suffix}"), metadata=metadata)
 
 
 def _fix_layout(figure: Figure) -> None:
@@ -47,4 +44,5 @@ def _fix_layout(figure: Figure) -> None:
         engine.execute(figure)
     figure.set_layout_engine(None)
     for axes in figure.axes:
-        axes.set_position(Bbox(axes.get_position(original=True).get_points().round(3)))
+        corners = axes.get_position(original=True).get_points()
+        axes.set_position(Bbox(corners.round(_POSITION_DECIMALS)))

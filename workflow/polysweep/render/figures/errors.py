@@ -1,163 +1,133 @@
-"""Errors against M, λ and N: Figures 1.5, 1.8 and 3.14, the heat map, bias and variance."""
+"""Errors against M, λ and N: Figures 1.5, 1.8 and 3.14, and bias and variance."""
+
+from itertools import cycle
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from polysweep.data.store import Columns, where
 from polysweep.render.figures.style import (
     BLUE,
+    DASHED,
     GREEN,
-    GREY,
+    GUIDE,
     HOLLOW,
     RED,
     TEST,
     TRAINING,
     degree_axis,
     legend,
+    ln_label,
     log_errors,
     panels,
     plain_log,
 )
-from polysweep.render.results import NO_PENALTY, Results, ln_text
+from polysweep.results.outcome import Results
+from polysweep.results.tables import BiasVariance, Cells, GridTable
+
+FLATTENING_RATIO = 5  # A test error this far above every training error would flatten the rest.
 
 
-def _against_degree(axes: Axes, rows: Columns) -> np.ndarray:
+def _against_degree(axes: Axes, cells: Cells) -> np.ndarray:
     degree_axis(axes)
-    return rows["degree"]
+    return cells.degree
 
 
-def _against_lambda(axes: Axes, rows: Columns) -> np.ndarray:
+def _against_lambda(axes: Axes, cells: Cells) -> np.ndarray:
     axes.set_xlabel("ln λ")
-    return np.where(np.isfinite(rows["ln_lambda"]), rows["ln_lambda"], np.nan)
+    return np.where(np.isfinite(cells.ln_lambda), cells.ln_lambda, np.nan)
 
 
-def _train_and_test(axes: Axes, along: np.ndarray, rows: Columns, markers: tuple[str, str]) -> None:
-    for name, look, marker in zip(
-        ("train_rms", "test_rms"), (TRAINING, TEST), markers, strict=True
-    ):
-        axes.plot(along, rows[name], marker=marker, **look, **HOLLOW)
+def _train_and_test(axes: Axes, along: np.ndarray, fits: GridTable, marked: bool) -> None:
+    (training,) = axes.plot(
+        along, fits.train_rms, marker="o" if marked else "", **TRAINING, **HOLLOW
+    )
+    axes.plot(along, fits.test_rms, marker="s" if marked else "", **TEST, **HOLLOW)
     axes.set(ylabel="RMS error", ylim=(0, None))
-    if np.nanmax([*rows["test_rms"], 0]) > 5 * np.nanmax([*rows["train_rms"], 0]):
-        log_errors(axes, rows["test_rms"], rows["train_rms"])  # or a huge one flattens the rest
+    if np.nanmax([*fits.test_rms, 0]) > FLATTENING_RATIO * np.nanmax([*fits.train_rms, 0]):
+        log_errors(axes, fits.test_rms, fits.train_rms)
     if axes.get_yscale() == "linear":
-        axes.lines[0].set_clip_on(False)
+        training.set_clip_on(False)  # An error of 0 lies on the frame.
 
 
 def rms_by_degree(results: Results) -> Figure:
     figure, (axes,) = panels()
-    rows = results.fits(ln_lambda=NO_PENALTY)
-    _train_and_test(axes, _against_degree(axes, rows), rows, ("o", "s"))
+    fits = results.outcome.main_grid.unpenalised()
+    _train_and_test(axes, _against_degree(axes, fits), fits, marked=True)
     return legend(figure)
 
 
 def rms_by_lambda(results: Results) -> Figure:
     figure, (axes,) = panels()
-    rows, best = results.fits(degree=results.top), results.summary["best_ln_lambda"][results.loss]
-    _train_and_test(axes, _against_lambda(axes, rows), rows, ("", ""))
-    axes.axvline(
-        best, color=GREY, linestyle=":", linewidth=1.2, label=ln_text(best).replace("-", "−")
-    )
+    fits = results.outcome.main_grid.at_degree(results.top_degree)
+    _train_and_test(axes, _against_lambda(axes, fits), fits, marked=False)
+    best = results.lesson.penalties[0].best
+    axes.axvline(best, label=ln_label(best), **GUIDE)
     return legend(figure)
 
 
 def evidence(results: Results) -> Figure:
+    assert results.lesson.bayes is not None
     figure, (axes,) = panels()
-    axes.plot(results.summary["bayes"]["log_evidence"], color=BLUE, marker="o", **HOLLOW)
+    axes.plot(results.lesson.bayes.log_evidence, color=BLUE, marker="o", **HOLLOW)
     axes.set_ylabel("ln evidence")
     degree_axis(axes)
     return figure
 
 
-def heat_map(results: Results) -> Figure:
-    """λ = 0 has no place on a logarithmic axis, so it gets a strip of its own."""
-    fits, chosen = results.fits(), results.summary["chosen"]
-    ln_lambdas, degrees = np.unique(fits["ln_lambda"])[1:], np.unique(fits["degree"])
-    errors = fits["test_rms"] if results.generated else np.sqrt(fits["score"])
-    errors = errors.reshape(degrees.size, -1)
-    known = errors[np.isfinite(errors) & (errors > 0)]
-    low = known.min() if known.size else 1.0
-    high = max(min(known.max(initial=low), 1.5 * np.nanmax([*errors[0], low])), 1.001 * low)
-    look = {
-        "norm": PowerNorm(0.5, low, high),
-        "cmap": colormaps["viridis_r"].with_extremes(bad="#dddddd"),
-    }
-    errors = np.maximum(errors, low)
-
-    figure = Figure(figsize=(6.6, 4.2), layout="constrained")
-    strip, axes = figure.subplots(1, 2, sharey=True, width_ratios=[1, 14])
-    rows = np.arange(degrees.size + 1) - 0.5
-    step = np.ptp(ln_lambdas) / max(ln_lambdas.size - 1, 1) or 1.0
-    edges = [
-        ln_lambdas[0] - step / 2,
-        *(ln_lambdas[1:] + ln_lambdas[:-1]) / 2,
-        ln_lambdas[-1] + step / 2,
-    ]
-    strip.pcolormesh([-1, 1], rows, errors[:, :1], rasterized=True, **look)
-    mesh = axes.pcolormesh(edges, rows, errors[:, 1:], rasterized=True, **look)
-    strip.set(ylabel="degree M", xticks=[0], xticklabels=["−∞"])
-    strip.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.set_xlabel("ln λ")
-    label = "test RMS error" if results.generated else f"RMS error by {results.method}"
-    figure.colorbar(mesh, label=label, extend="max" if (known > high).any() else "neither")
-
-    marks = [((chosen["ln_lambda"], chosen["degree"]), "*", 15, "chosen from the training data")]
-    if known.size:
-        row, column = np.unravel_index(np.nanargmin(errors), errors.shape)
-        marks.insert(0, (([NO_PENALTY, *ln_lambdas][column], row), "o", 9, "least error"))
-    for (ln_lambda, degree), marker, size, name in marks:
-        panel, at = (strip, 0) if ln_lambda == NO_PENALTY else (axes, ln_lambda)
-        face = RED if marker == "*" else "white"
-        panel.plot(
-            at, degree, marker, ms=size, mfc=face, mec="black", mew=0.8, label=name, clip_on=False
-        )
-    return legend(figure)
+def _noise_floor(axes: Axes, results: Results) -> float:
+    variance = results.lesson.noise * results.lesson.noise
+    axes.axhline(variance, label="noise", **GUIDE)
+    return variance
 
 
 def _decomposition(
-    axes: Axes, results: Results, along: np.ndarray, rows: Columns, marker: str
+    axes: Axes, results: Results, along: np.ndarray, errors: BiasVariance, marker: str
 ) -> None:
-    series = {
-        "bias²": (rows["bias2"], BLUE, (0, (4, 1.5))),
-        "variance": (rows["variance"], GREEN, "-."),
-        "expected test error": (rows["expected_test_mse"], RED, "-"),
-    }
-    for label, (values, color, line) in series.items():
+    for label, values, color, line in (
+        ("bias²", errors.bias2, BLUE, DASHED),
+        ("variance", errors.variance, GREEN, "-."),
+        ("expected test error", errors.expected_test_mse, RED, "-"),
+    ):
         axes.plot(along, values, color=color, linestyle=line, marker=marker, label=label, **HOLLOW)
-    noise = results.settings["generator"]["noise"]
-    axes.axhline(noise * noise, color=GREY, linestyle=":", linewidth=1.2, label="noise")
+    _noise_floor(axes, results)
     axes.set_ylabel("mean squared error")
-    log_errors(axes, *(values for values, *_ in series.values()))
+    log_errors(axes, errors.bias2, errors.variance, errors.expected_test_mse)
 
 
 def bias_variance_by_degree(results: Results) -> Figure:
     figure, (axes,) = panels()
-    rows = where(results.analysis("bias_variance"), dataset=results.dataset, ln_lambda=NO_PENALTY)
-    _decomposition(axes, results, _against_degree(axes, rows), rows, "o")
+    errors = results.main_bias_variance.unpenalised()
+    _decomposition(axes, results, _against_degree(axes, errors), errors, marker="o")
     return legend(figure)
 
 
 def bias_variance_by_lambda(results: Results) -> Figure:
     figure, (axes,) = panels()
-    rows = where(results.analysis("bias_variance"), dataset=results.dataset, degree=results.top)
-    _decomposition(axes, results, _against_lambda(axes, rows), rows, "")
+    errors = results.main_bias_variance.at_degree(results.top_degree)
+    _decomposition(axes, results, _against_lambda(axes, errors), errors, marker="")
     return legend(figure)
 
 
 def error_by_size(results: Results) -> Figure:
     figure, (axes,) = panels()
-    table, shown = where(results.analysis("bias_variance"), ln_lambda=NO_PENALTY), []
-    for index, degree in enumerate(results.degrees):
-        rows = where(table, degree=degree)
-        sizes = [int(name[1:]) for name in rows["dataset"]]
-        shown.append(rows["expected_test_mse"])
-        axes.plot(sizes, shown[-1], marker="os^Dv"[index % 5], label=f"M = {degree}", **HOLLOW)
-    noise = results.settings["generator"]["noise"]
-    axes.axhline(noise * noise, color=GREY, linestyle=":", linewidth=1.2, label="noise")
+    table, shown = results.replication.bias_variance.unpenalised(), []
+    for degree, marker in zip(results.study.show.degrees, cycle("os^Dv")):
+        errors = table.at_degree(degree)
+        shown.append(errors.expected_test_mse)
+        axes.plot(errors.size, shown[-1], marker=marker, label=f"M = {degree}", **HOLLOW)
+    floor = _noise_floor(axes, results)
     axes.set(xscale="log", xlabel="training rows N", ylabel="expected test mean squared error")
-    plain_log(axes.xaxis, min(sizes), max(sizes))
-    log_errors(axes, *shown, np.array([noise * noise]))
+    plain_log(axes.xaxis, table.size.min(), table.size.max())
+    log_errors(axes, *shown, np.array([floor]))
     return legend(figure)
+
+
+FIGURES = (
+    rms_by_degree,
+    rms_by_lambda,
+    evidence,
+    bias_variance_by_degree,
+    bias_variance_by_lambda,
+    error_by_size,
+)

@@ -1,18 +1,37 @@
 """Curves through generated data: the book's Figures 1.2 to 1.4, 1.6, 1.7 and 1.17."""
 
+from typing import NamedTuple
+
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from polysweep.data.store import curve_name
-from polysweep.render.figures.style import BAND, GREEN, RED, TRUTH, legend, panels, scatter
-from polysweep.render.results import NO_PENALTY, Results, ln_text
+from polysweep.render.figures.style import (
+    BAND,
+    GREEN,
+    RED,
+    TRUTH,
+    legend,
+    ln_label,
+    panels,
+    scatter,
+)
+from polysweep.render.frame import t_limits
+from polysweep.results.findings import NO_PENALTY
+from polysweep.results.outcome import Results
+from polysweep.results.tables import Curve, Curves
 
-_MOST_DRAWN = 5000
+
+class Panel(NamedTuple):
+    label: str
+    dataset: str
+    degree: int
+    ln_lambda: float = NO_PENALTY
 
 
-def _frame(axes: Axes, results: Results, label: str = "") -> None:
-    axes.set(xlim=(-0.05, 1.05), ylim=results.t_limits, xticks=[0, 0.5, 1])
+def _frame(axes: Axes, results: Results, label: str) -> None:
+    axes.set(xlim=(-0.05, 1.05), ylim=t_limits(results), xticks=[0, 0.5, 1])
     axes.xaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes.set_xlabel("x", style="italic")
@@ -21,90 +40,93 @@ def _frame(axes: Axes, results: Results, label: str = "") -> None:
     axes.text(0.95, 0.93, label, transform=axes.transAxes, ha="right", va="top", bbox=backing)
 
 
-def _data_panel(axes: Axes, results: Results, label: str = "", dataset: str | None = None) -> None:
+def _truth(axes: Axes, results: Results) -> None:
+    truth = results.outcome.curves.of(Curve.TRUTH)
+    axes.plot(truth.x, truth.t, **TRUTH)
+
+
+def _data_panel(axes: Axes, results: Results, label: str, dataset: str) -> None:
     _frame(axes, results, label)
-    points = results.points(dataset)
-    every = points["x"].size // _MOST_DRAWN + 1
-    scatter(axes, points["x"][::every], points["t"][::every])
-    axes.plot(results.curves["x"], results.curves["truth"], **TRUTH)
+    points = results.outcome.points.of(dataset)
+    scatter(axes, points.x, points.t)
+    _truth(axes, results)
 
 
-def _curve(axes: Axes, results: Results, name: str, label: str = "fit") -> None:
-    if name in results.curves:
-        axes.plot(results.curves["x"], results.curves[name], color=RED, label=label)
+def _curve(axes: Axes, curve: Curves, label: str = "fit") -> None:
+    if curve.x.size:
+        axes.plot(curve.x, curve.t, color=RED, label=label)
     else:
         axes.text(0.5, 0.06, "not determined", transform=axes.transAxes, ha="center", color=RED)
 
 
-def _fit_panels(results: Results, fits: dict[str, tuple[str, int, float]]) -> Figure:
-    figure, all_axes = panels(len(fits))
-    for axes, (label, fit) in zip(all_axes, fits.items(), strict=True):
-        _data_panel(axes, results, label, fit[0])
-        _curve(axes, results, curve_name(*fit))
+def _fit_panels(results: Results, wanted: list[Panel]) -> Figure:
+    figure, all_axes = panels(len(wanted))
+    for axes, panel in zip(all_axes, wanted, strict=True):
+        _data_panel(axes, results, panel.label, panel.dataset)
+        _curve(axes, results.outcome.curves.fit(panel.dataset, panel.degree, panel.ln_lambda))
     return legend(figure)
 
 
 def data(results: Results) -> Figure:
     figure, (axes,) = panels()
-    _data_panel(axes, results)
+    _data_panel(axes, results, "", results.outcome.findings.dataset)
     return legend(figure)
 
 
 def error_bars(results: Results) -> Figure:
     figure, (axes,) = panels()
-    fit = results.summary["error_bars"]
-    x, t = (column[:: fit["every"]] for column in results.points().values())
-    _frame(axes, results, f"M = {fit['degree']}")
-    scatter(axes, x, t)
-    _curve(axes, results, "error_bars")
-    axes.vlines(x, fit["fitted"], t, color=GREEN, label="residual", zorder=1)
+    bars, outcome = results.lesson.error_bars, results.outcome
+    _frame(axes, results, f"M = {bars.degree}")
+    scatter(axes, np.array(bars.x), np.array(bars.t))
+    _curve(axes, outcome.curves.fit(outcome.findings.dataset, bars.degree, NO_PENALTY))
+    axes.vlines(bars.x, bars.fitted, bars.t, color=GREEN, label="residual", zorder=1)
     return legend(figure)
 
 
 def fits_by_degree(results: Results) -> Figure:
-    return _fit_panels(
-        results, {f"M = {m}": (results.dataset, m, NO_PENALTY) for m in results.degrees}
-    )
+    main, degrees = results.outcome.findings.dataset, results.study.show.degrees
+    return _fit_panels(results, [Panel(f"M = {degree}", main, degree) for degree in degrees])
 
 
 def fits_by_size(results: Results) -> Figure:
+    others = zip(results.lesson.sizes[1:], results.study.datasets[1:], strict=False)
     return _fit_panels(
-        results, {f"N = {n}": (f"n{n}", results.top, NO_PENALTY) for n in results.sizes[1:]}
+        results, [Panel(f"N = {size}", name, results.top_degree) for size, name in others]
     )
 
 
 def fits_by_lambda(results: Results) -> Figure:
-    shown = results.summary["shown"][results.loss]
+    main, shown = results.outcome.findings.dataset, results.lesson.penalties[0].shown
     ridge = [value for value in shown if value != NO_PENALTY] or shown
     return _fit_panels(
-        results, {ln_text(v).replace("-", "−"): (results.dataset, results.top, v) for v in ridge}
+        results, [Panel(ln_label(value), main, results.top_degree, value) for value in ridge]
     )
 
 
 def predictive(results: Results) -> Figure:
     figure, (axes,) = panels()
-    x, mean, sd = (results.curves[name] for name in ("x", "predictive_mean", "predictive_sd"))
-    _data_panel(axes, results, f"M = {results.top}")
-    _curve(axes, results, "predictive_mean", "predictive mean")
-    axes.fill_between(x, mean - sd, mean + sd, alpha=0.16, label="± 1 standard deviation", **BAND)
+    curves = results.outcome.curves
+    mean, sd = curves.of(Curve.PREDICTIVE_MEAN), curves.of(Curve.PREDICTIVE_SD).t
+    _data_panel(axes, results, f"M = {results.top_degree}", results.outcome.findings.dataset)
+    _curve(axes, mean, "predictive mean")
+    label = "± 1 standard deviation"
+    axes.fill_between(mean.x, mean.t - sd, mean.t + sd, alpha=0.16, label=label, **BAND)
     return legend(figure)
 
 
 def spread(results: Results) -> Figure:
-    figure, all_axes = panels(len(results.degrees))
-    curves = results.curves
-    for axes, degree in zip(all_axes, results.degrees, strict=True):
+    degrees, curves = results.study.show.degrees, results.replication.spread
+    figure, all_axes = panels(len(degrees))
+    for axes, degree in zip(all_axes, degrees, strict=True):
         _frame(axes, results, f"M = {degree}")
-        ending = curve_name("", degree, NO_PENALTY)
-        each = [
-            t
-            for name, t in curves.items()
-            if name.startswith("replicate") and name.endswith(ending)
-        ]
-        for t in each:
-            axes.plot(
-                curves["x"], t, color=RED, alpha=0.3, linewidth=0.7, label="fit to one data set"
-            )
-        _curve(axes, results, curve_name("mean", degree, NO_PENALTY), "mean of all fits")
-        axes.plot(curves["x"], curves["truth"], **TRUTH)
+        at_degree = curves.take(curves.degree == degree)
+        for dataset in dict.fromkeys(at_degree.of(Curve.FIT).dataset):
+            fit = at_degree.fit(dataset, degree, NO_PENALTY)
+            label = "fit to one data set"
+            axes.plot(fit.x, fit.t, color=RED, alpha=0.3, linewidth=0.7, label=label)
+        _curve(axes, at_degree.of(Curve.MEAN_FIT), "mean of all fits")
+        _truth(axes, results)
     return legend(figure)
+
+
+FIGURES = data, error_bars, fits_by_degree, fits_by_size, fits_by_lambda, predictive, spread

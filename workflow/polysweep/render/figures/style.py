@@ -1,11 +1,16 @@
 """The book's look. Line style tells curves apart as well as colour does."""
 
+import math
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from polysweep.render.words import ln_text
 
 BLUE, RED, GREEN, GREY = "#1f3fd0", "#d62020", "#119933", "#555555"
 STYLE: dict[Any, Any] = {
@@ -26,53 +31,86 @@ STYLE: dict[Any, Any] = {
     "svg.hashsalt": "polysweep",
     "pdf.fonttype": 42,
 }
+DASHED = (0, (4, 1.5))
 TRUTH: dict[str, Any] = {"color": GREEN, "linestyle": (0, (5, 2)), "label": "true function"}
 BAND: dict[str, Any] = {"color": RED, "linewidth": 0}
-TRAINING: dict[str, Any] = {"color": BLUE, "linestyle": (0, (4, 1.5)), "label": "training"}
+TRAINING: dict[str, Any] = {"color": BLUE, "linestyle": DASHED, "label": "training"}
 TEST: dict[str, Any] = {"color": RED, "label": "test"}
 HOLLOW: dict[str, Any] = {"markerfacecolor": "white", "markeredgewidth": 1.5}
+GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1.2}
+CHOSEN: dict[str, Any] = {"ms": 15, "mfc": RED, "mec": "black", "mew": 0.8}
+LEAST: dict[str, Any] = CHOSEN | {"ms": 9, "mfc": "white"}
+
+ONE_PANEL = (6.0, 4.0)  # inches
+PANEL_WIDTH, PANEL_HEIGHT, LEGEND_HEIGHT, WIDEST = 4.2, 2.9, 0.35, 10.2
+ENTRIES_ACROSS_ONE_PANEL = 3
+MARKER_SIZES = ((30, 7), (200, 5), (2000, 3), (math.inf, 1.5))  # up to so many points
+MOST_VECTOR_POINTS = 1000
+LOG_AXIS_RATIO = 8  # of the greatest error to the least
+LOG_AXIS_REACH = 1e4  # each side of the median
+LOG_AXIS_MARGIN = 1.3
 
 
 def panels(count: int = 1) -> tuple[Figure, list[Axes]]:
-    columns = 3 if count in (3, 5, 6) or count > 8 else min(count, 2)
-    rows = -(-count // columns)
-    size = (6.0, 4.0) if count == 1 else (min(4.2 * columns, 10.2), 2.9 * rows + 0.35)
-    figure = Figure(figsize=size, layout="constrained")
+    columns = 3 if count in (3, 5, 6) or count > 8 else min(count, 2)  # for the fewest gaps
+    rows = math.ceil(count / columns)
+    size = min(PANEL_WIDTH * columns, WIDEST), PANEL_HEIGHT * rows + LEGEND_HEIGHT
+    figure = Figure(figsize=ONE_PANEL if count == 1 else size, layout="constrained")
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
 
 def legend(figure: Figure) -> Figure:
     """One legend for all panels, above them, where it hides no data."""
-    entries: dict[str, Any] = {}
+    entries: dict[str, Artist] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
-        entries |= dict(zip(labels, handles, strict=True))
-    columns = (
-        len(entries) if len(entries) < 4 or figure.get_figwidth() > 6 else -(-len(entries) // 2)
-    )
-    figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=columns)
+        entries.update(zip(labels, handles, strict=True))
+    columns = len(entries)
+    if columns > ENTRIES_ACROSS_ONE_PANEL and figure.get_figwidth() <= ONE_PANEL[0]:
+        columns = math.ceil(columns / 2)
+    figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)
     return figure
 
 
+def ln_label(ln_lambda: float) -> str:
+    return ln_text(ln_lambda).replace("-", "−")
+
+
 def scatter(axes: Axes, x: np.ndarray, t: np.ndarray) -> None:
-    size = 7 if x.size <= 30 else 5 if x.size <= 200 else 3 if x.size <= 2000 else 1.5
-    look: dict[str, Any] = {
-        "markersize": size,
-        "markeredgewidth": size / 4.6,
-        "markerfacecolor": "none",
-    }
-    axes.plot(x, t, "o", color=BLUE, label="data", rasterized=x.size > 1000, zorder=1.5, **look)
+    size = next(size for most, size in MARKER_SIZES if x.size <= most)
+    axes.plot(
+        x,
+        t,
+        "o",
+        color=BLUE,
+        label="data",
+        markersize=size,
+        markeredgewidth=size / 4.6,
+        markerfacecolor="none",
+        rasterized=x.size > MOST_VECTOR_POINTS,
+        zorder=1.5,
+    )
+
+
+def whole_ticks(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
 def degree_axis(axes: Axes) -> None:
     axes.set_xlabel("degree M")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    whole_ticks(axes.xaxis)
 
 
-def plain_log(axis: Any, low: float, high: float) -> None:
-    """Label a logarithmic axis with ordinary numbers."""
-    steps = (1, 1.5, 2, 3, 5, 7) if high < 20 * low else (1, 3) if high < 1e3 * low else (1,)
-    axis.set_major_locator(MaxNLocator(5) if high < 3 * low else LogLocator(subs=steps))
+def plain_log(axis: Axis, low: float, high: float) -> None:
+    """Label a logarithmic axis with ordinary numbers: fewer in a decade, the more it spans."""
+    if high < 3 * low:
+        axis.set_major_locator(MaxNLocator(5))
+    elif high < 20 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
+    elif high < 1000 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 3)))
+    else:
+        axis.set_major_locator(LogLocator(subs=(1,)))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_formatter(NullFormatter())
 
@@ -81,9 +119,10 @@ def log_errors(axes: Axes, *series: np.ndarray) -> None:
     """Errors that span decades get a logarithmic axis, cut off where they are hopeless."""
     values = np.concatenate(series)
     values = values[np.isfinite(values) & (values > 0)]
-    if values.size and values.max() > 8 * values.min():
+    if values.size and values.max() > LOG_AXIS_RATIO * values.min():
         middle = np.median(values)
-        low, high = max(values.min(), middle / 1e4) / 1.3, min(values.max(), middle * 1e4) * 1.3
+        low = max(values.min(), middle / LOG_AXIS_REACH) / LOG_AXIS_MARGIN
+        high = min(values.max(), middle * LOG_AXIS_REACH) * LOG_AXIS_MARGIN
         axes.set_yscale("log", nonpositive="clip")
         axes.set_ylim(low, high)
         plain_log(axes.yaxis, low, high)

@@ -1,68 +1,56 @@
 """One self-contained HTML page for a study."""
 
 import base64
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import jinja2
-import numpy as np
 import yaml
 
-from polysweep.render import findings
+from polysweep.data.store import StrPath
+from polysweep.render import sentences, words
 from polysweep.render.exports import equation
-from polysweep.render.results import NO_PENALTY, Results, ln_text
-from polysweep.render.tables import make_table
-from polysweep.study.formats import sources
-
-_SLIDER_STOPS = 150
-_SLIDER_POINTS = 300
-
-
-def _explorer(results: Results) -> dict[str, Any]:
-    """The fitted grid, for the sliders. The page only evaluates it."""
-
-    def short(values: Any) -> list[float | None]:
-        return [float(f"{v:.10g}") if np.isfinite(v) else None for v in np.ravel(values).tolist()]
-
-    fits, shown = results.fits(), results.summary["shown"][results.loss]
-    stops = np.unique(fits["ln_lambda"])
-    stops = np.union1d(stops[:: stops.size // _SLIDER_STOPS + 1], shown)
-    cells = [
-        {
-            "w": short(fits["weights"][i]),
-            "a": short(fits["chebyshev"][i]),
-            "rms": short([fits["train_rms"][i], fits["test_rms"][i]]),
-        }
-        for i in np.flatnonzero(np.isin(fits["ln_lambda"], stops))
-    ]
-    x, t = (column[:: column.size // _SLIDER_POINTS + 1] for column in results.points().values())
-    return {
-        "cells": cells,
-        "stops": short(stops),
-        "basis": results.summary["basis"],
-        "throughOrigin": results.model.objective.through_origin,
-        "limits": results.t_limits,
-        "points": [short(x), short(t)],
-        "truth": short(results.curves["truth"]),
-    }
+from polysweep.render.report.explorer import explorer
+from polysweep.render.table_formats import Table
+from polysweep.render.tables import TABLES
+from polysweep.results.findings import NO_PENALTY
+from polysweep.results.outcome import Results
+from polysweep.study.catalogue import Exhibit, figures_of, tables_of
+from polysweep.study.settings import Study
 
 
-def _settings_text(results: Results) -> str:
-    """The study's settings, less the folders that its files happen to be in."""
-    settings = dict(results.settings)
-    if file := settings.get("file"):
-        settings["file"] = file | {
-            key: Path(file[key]).name for key in ("path", "test") if file[key]
-        }
-        settings = {key: settings[key] for key in ("file", "grid", "choose")}
-    return yaml.safe_dump(settings, allow_unicode=True, default_flow_style=None, width=80)
+@dataclass(frozen=True)
+class Provenance:
+    hashes: Mapping[str, str]  # the SHA-256 of the user's files, by data set
+    versions: Mapping[str, str]  # by library
 
 
-def page(results: Results, job: dict[str, Any]) -> str:
-    def image(key: str) -> str:
-        svg = (results.folder / f"figures/{job['figures'][key]}.svg").read_bytes()
-        return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+@dataclass(frozen=True)
+class ShownFigure:
+    stem: str
+    number: str  # in the book, or empty
+    address: str  # holds the image itself
 
+
+@dataclass(frozen=True)
+class ShownTable:
+    stem: str
+    number: str
+    table: Table
+
+
+@dataclass(frozen=True)
+class ShownSource:
+    title: str
+    file: str
+    how_read: str
+    sha256: str
+
+
+def save_report(results: Results, figures: StrPath, provenance: Provenance, path: StrPath) -> None:
+    """`figures` is the folder that `save_figures` filled."""
+    study, outcome = results.study, results.outcome
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -71,21 +59,65 @@ def page(results: Results, job: dict[str, Any]) -> str:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        job=job,
         results=results,
-        summary=results.summary,
-        settings=results.settings,
-        model=results.model,
-        findings=findings,
-        equation=equation(results.model),
-        image=image,
-        table_rows=lambda key: make_table(key, results).rows(),
-        explorer=lambda: _explorer(results),
-        settings_text=_settings_text(results),
-        files=sources(results.settings.get("file", {})),
-        ln_text=ln_text,
+        study=study,
+        outcome=outcome,
+        findings=outcome.findings,
+        model=outcome.model,
+        figures={each.name: _figure(each, study, figures) for each in figures_of(study)},
+        tables={each.name: _table(each, results) for each in tables_of(study)},
+        sources=_sources(results, provenance),
+        versions=provenance.versions,
+        config=_config(study),
+        equation=equation(outcome.model),
+        sentences=sentences,
+        words=words,
         NO_PENALTY=NO_PENALTY,
     )
-    return environment.get_template(
-        "generated.html" if results.generated else "measured.html"
-    ).render()
+    if study.generator:
+        html = environment.get_template("generated.html").render(sliders=asdict(explorer(results)))
+    else:
+        html = environment.get_template("measured.html").render()
+    Path(path).write_bytes(html.encode(errors="replace"))
+
+
+def _number(exhibit: Exhibit, study: Study) -> str:
+    """From a stem of the book's, such as table_1_2_equation_1_4."""
+    if exhibit.stem(study) != exhibit.in_book:
+        return ""
+    kind, chapter, number, *variant = exhibit.stem(study).split("_")
+    name = f"{kind.capitalize()} {chapter}.{number}"
+    return f"{name}, by {variant[0]} {'.'.join(variant[1:])}" if variant else name
+
+
+def _figure(exhibit: Exhibit, study: Study, folder: StrPath) -> ShownFigure:
+    stem = exhibit.stem(study)
+    svg = base64.b64encode(Path(folder, f"{stem}.svg").read_bytes()).decode()
+    return ShownFigure(stem, _number(exhibit, study), f"data:image/svg+xml;base64,{svg}")
+
+
+def _table(exhibit: Exhibit, results: Results) -> ShownTable:
+    study = results.study
+    return ShownTable(exhibit.stem(study), _number(exhibit, study), TABLES[exhibit.name](results))
+
+
+def _sources(results: Results, provenance: Provenance) -> list[ShownSource]:
+    return [
+        ShownSource(
+            title="Test data" if source.dataset == "test" else "Data",
+            file=results.study.sources[source.dataset].name,
+            how_read=source.how_read,
+            sha256=provenance.hashes[source.dataset],
+        )
+        for source in results.outcome.findings.sources
+    ]
+
+
+def _config(study: Study) -> str:
+    """The settings that bear on the result, less the folders that the files happen to be in."""
+    settings = study.to_dict()
+    if file := study.file:
+        test = Path(file.test.name) if file.test else None
+        anywhere = replace(study, file=replace(file, path=Path(file.path.name), test=test))
+        settings = {key: anywhere.to_dict()[key] for key in ("file", "grid", "choose")}
+    return yaml.safe_dump(settings, allow_unicode=True, default_flow_style=None, width=80)

@@ -1,0 +1,58 @@
+"""Whether there is reason to doubt a chosen model."""
+
+import math
+
+import numpy as np
+
+from polysweep.digits import quantile
+from polysweep.fitting.model.model import Model
+from polysweep.results.findings import Concerns, Fit, Selection
+from polysweep.results.tables import GridTable
+from polysweep.study.settings import Study
+
+WRONG_SHAPE_R2 = 0.75  # Up to this R², a pattern in the residuals means that the shape is wrong.
+POOR_R2 = 0.5
+TOLERABLE_CHI2_PER_DOF = 1.5  # however many rows make a smaller excess significant
+CHI2_LEVEL = 0.999
+NO_DOF = 1e-9
+
+
+def find_concerns(study: Study, model: Model, selection: Selection, fits: GridTable) -> Concerns:
+    found = model.uncertainty
+    # A wider grid cannot better a match to rounding.
+    degree_is_open = study.choose.degree is None and not selection.exact
+    penalty_is_open = study.choose.ln_lambda is None and not selection.exact
+    last_degree = min(study.grid.max_degree, selection.highest_degree)
+    return Concerns(
+        wrong_shape=bool(found.correlation) and not found.r_squared > WRONG_SHAPE_R2,
+        no_trend=degree_is_open and model.degree == 0,
+        explains_little=bool(found.r_squared < POOR_R2),
+        scatter_exceeds_sigma=_scatter_exceeds_sigma(model),
+        interpolates=bool(found.dof < NO_DOF),
+        unsolved=_lowest_unsolved(fits, last_degree) if degree_is_open else None,
+        degree_at_edge=degree_is_open and selection.best.degree == last_degree,
+        penalty_at_edge=penalty_is_open and _penalty_at_edge(study, selection, fits),
+    )
+
+
+def _scatter_exceeds_sigma(model: Model) -> bool:
+    dof = max(model.rows_used - model.degree - 1, 1)
+    # χ²/dof has a mean of 1 and a standard deviation of sqrt(2/dof).
+    by_chance = 1 + quantile(CHI2_LEVEL, math.inf) * math.sqrt(2 / dof)
+    return bool(model.uncertainty.chi2_per_dof > max(TOLERABLE_CHI2_PER_DOF, by_chance))
+
+
+def _lowest_unsolved(fits: GridTable, last_degree: int) -> Fit | None:
+    plain = fits.unpenalised()
+    unsolved = np.flatnonzero((plain.cause != "") & (plain.degree <= last_degree))
+    return plain.row(int(unsolved[0])) if unsolved.size else None
+
+
+def _penalty_at_edge(study: Study, selection: Selection, fits: GridTable) -> bool:
+    def feels_the_penalty(fit: Fit) -> bool:
+        return fit.degree > 0 or study.grid.penalty == "raw"  # A scaled one spares the constant.
+
+    return any(
+        feels_the_penalty(fit) and fit.ln_lambda == fits.ln_lambda.max()
+        for fit in (selection.chosen, selection.best)
+    )

@@ -1,0 +1,127 @@
+"""What a study found, besides its columns of numbers. It is stored as findings.json."""
+
+import math
+from dataclasses import dataclass
+
+NO_PENALTY = -math.inf  # as ln λ
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One cell of the grid. If it has a `cause`, its numbers are NaN."""
+
+    degree: int
+    ln_lambda: float
+    score: float  # the mean squared error in validation
+    train_rms: float
+    test_rms: float
+    cause: str
+    weights: tuple[float, ...]
+
+    def is_at(self, other: "Fit") -> bool:
+        return (self.degree, self.ln_lambda) == (other.degree, other.ln_lambda)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """How the model was chosen."""
+
+    chosen: Fit
+    best: Fit  # by score, among the fits that were allowed
+    best_ln_lambdas: tuple[float, ...]  # by score, for each degree
+    method: str  # loo, gcv, blocks or forward
+    highest_degree: int  # that the rows can justify, whatever the grid holds
+    exact: bool  # The residuals are only rounding.
+
+
+@dataclass(frozen=True)
+class Concerns:
+    """Reasons to doubt the model."""
+
+    wrong_shape: bool  # It explains little, and its residuals follow a pattern.
+    no_trend: bool  # A constant was chosen.
+    explains_little: bool
+    scatter_exceeds_sigma: bool
+    interpolates: bool
+    unsolved: Fit | None  # the lowest degree that was a candidate but has no answer
+    degree_at_edge: bool
+    penalty_at_edge: bool
+
+
+@dataclass(frozen=True)
+class DecisiveRow:
+    x: float
+    t: float
+    cause: str  # leverage or outlier
+
+
+@dataclass(frozen=True)
+class Raster:
+    """The cells in which rows are counted when they are too many to draw."""
+
+    x: tuple[float, float]
+    t: tuple[float, float]
+    residual: tuple[float, float]
+    across: int
+    up: int
+
+
+@dataclass(frozen=True)
+class Source:
+    dataset: str
+    how_read: str
+
+
+@dataclass(frozen=True)
+class Penalties:
+    """Values of ln λ at the highest degree shown, under one loss."""
+
+    loss: str
+    best: float  # by test error
+    shown: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class ErrorBars:
+    """The distances from some of the points to a fit."""
+
+    degree: int
+    x: tuple[float, ...]
+    t: tuple[float, ...]
+    fitted: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Bayes:
+    alpha: float
+    beta: float
+    log_evidence: tuple[float, ...]  # for each degree
+    likeliest_degree: int
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What only generated data can show."""
+
+    noise: float
+    sizes: tuple[int, ...]  # of the training sets
+    t_range: tuple[float, float]  # of the main one
+    penalties: tuple[Penalties, ...]  # for each loss, the main one first
+    error_bars: ErrorBars
+    bayes: Bayes | None
+
+
+@dataclass(frozen=True)
+class Findings:
+    dataset: str  # This and the loss name the main grid.
+    loss: str
+    basis: tuple[float, float]  # the x that the Chebyshev coefficients map to -1 and 1
+    selection: Selection
+    least_error: Fit | None  # on the test set of generated data, or else in validation
+    concerns: Concerns
+    # Of a user's file:
+    sources: tuple[Source, ...] = ()
+    decisive_row: DecisiveRow | None = None
+    raster: Raster | None = None
+    # Of generated data:
+    lesson: Lesson | None = None
