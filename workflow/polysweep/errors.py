@@ -1,5 +1,7 @@
 """The one error that users are meant to see."""
 
+ERROR = "polysweep error: "  # Marks its message in the output of Snakemake and its jobs.
+
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message names the cause and the remedy."""

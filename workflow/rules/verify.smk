@@ -7,6 +7,7 @@ rule verify:
         environment
     threads: 8
     params:
-        studies=lambda wildcards: [(plan.name, plan.settings, str(plan.folder)) for plan in PLANS],
+        studies=lambda wildcards: {name: study.to_dict() for name, study in STUDIES.items()},
+        reports=lambda wildcards: expand(rules.report.output.page, study=STUDIES),
     script:
         "../scripts/verify.py"

@@ -1,12 +1,13 @@
-"""Fit a study's grid, choose its model, and work out all that its tables and figures show."""
+"""Fit every (M, λ), choose one, and work out all that is shown of them."""
 
-from polysweep.pipeline.step import step
+from polysweep.job import running
+from polysweep.study.settings import Study
 
-with step(globals()["snakemake"]) as this:
-    from polysweep.analysis import generated, measured
+with running(snakemake) as job:
+    from polysweep.analysis import analyse
+    from polysweep.data.datasets import load_datasets
+    from polysweep.results.files import OutcomeFiles, save_outcome
 
-    if "file" in this.settings:
-        analysis = measured.analyse(this.settings, this.folder / "data", this.say)
-    else:
-        analysis = generated.analyse(this.settings, this.folder / "data", this.job["printed"])
-    analysis.save(this.staging)
+    study = Study.from_dict(snakemake.params.study)
+    outcome = analyse(study, load_datasets(study, job.input["data"], job.say))
+    save_outcome(outcome, OutcomeFiles(**job.output))

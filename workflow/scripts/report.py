@@ -1,16 +1,22 @@
-"""Write a study's report, and the record from which `polysweep verify` rebuilds it."""
+"""Write one self-contained page, and record what was built."""
 
-from polysweep.pipeline.step import step
-from polysweep.study.paths import STATE
+from pathlib import Path
 
-with step(globals()["snakemake"]) as this:
-    from polysweep.data.store import write_json
-    from polysweep.pipeline.verify import record
-    from polysweep.render.report import page
-    from polysweep.render.results import Results
+from polysweep.job import running
+from polysweep.study import digests, ledger
+from polysweep.study.settings import Study
 
-    html = page(Results(this.settings, this.folder), this.job)
-    (this.staging / "report.html").write_bytes(html.encode(errors="replace"))
-    write_json(
-        this.staging / STATE / "study.json", record(this.job["name"], this.settings, this.folder)
+study = Study.from_dict(snakemake.params.study, snakemake.wildcards.study)
+folder = Path(snakemake.output.page).parent
+
+with running(snakemake, afterwards=lambda: ledger.close(study, folder)) as job:
+    from polysweep.render.report import Provenance, save_report
+    from polysweep.results.files import OutcomeFiles, load_results
+
+    results = load_results(
+        study,
+        OutcomeFiles.under(job.input["model"].parent),
+        *map(job.input.get, ("bias_variance", "spread", "book_comparison")),
     )
+    provenance = Provenance(hashes=snakemake.params.digests, versions=digests.versions())
+    save_report(results, job.input["figures"], provenance, job.output["page"])

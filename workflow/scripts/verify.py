@@ -3,15 +3,10 @@
 import sys
 from pathlib import Path
 
-from polysweep.errors import InputError
-from polysweep.pipeline.plan import Plan
-from polysweep.pipeline.step import ERROR
-from polysweep.pipeline.verify import verify
+from polysweep.cli.verify import verify
+from polysweep.errors import ERROR, InputError
+from polysweep.study.config import resolve
 
-snakemake = globals()["snakemake"]
-planned = [
-    Plan(name, settings, Path(folder)) for name, settings, folder in snakemake.params.studies
-]
 with Path(snakemake.log[0]).open("w", encoding="utf-8") as log:
 
     def say(line: str) -> None:
@@ -19,6 +14,8 @@ with Path(snakemake.log[0]).open("w", encoding="utf-8") as log:
             print(line, file=stream, flush=True)
 
     try:
-        sys.exit(not verify(planned, say))
+        studies = resolve({"studies": snakemake.params.studies}).values()
+        folders = [Path(report).parent for report in snakemake.params.reports]
+        sys.exit(not verify(dict(zip(studies, folders, strict=True)), say))
     except InputError as error:
         sys.exit(f"{ERROR}{error}")

@@ -10,39 +10,30 @@ from typer import Option
 from polysweep.escaping import printable
 
 
-def _reading(name: str, help: str, metavar: str | None = None) -> Any:
-    return Option(name, help=help, metavar=metavar, rich_help_panel="Reading the file")
+def _reading(help: str, metavar: str | None, *names: str) -> Any:
+    return Option(*names, help=help, metavar=metavar, rich_help_panel="Reading the file")
 
 
-def _objective(name: str, help: str) -> Any:
-    return Option(name, help=help, rich_help_panel="What is minimised")
-
-
-X = Annotated[str | None, _reading("--x", "The column of x: a name, or a position from 1.", "COL")]
-T = Annotated[str | None, _reading("--t", "The column to predict.", "COL")]
-Sigma = Annotated[str | None, _reading("--sigma", "The column of known errors of t.", "COL")]
-Sheet = Annotated[str | None, _reading("--sheet", "The sheet of a workbook.", "NAME")]
+X = Annotated[str | None, _reading("The column of x: a name, or a position from 1.", "COL", "--x")]
+T = Annotated[str | None, _reading("The column to predict.", "COL", "--t", "--y")]
+Sigma = Annotated[str | None, _reading("The column of known errors of t.", "COL", "--sigma")]
+Sheet = Annotated[str | None, _reading("The sheet of a workbook.", "NAME", "--sheet")]
+Rows = Annotated[
+    str | None, _reading("The lines of the file that hold the table.", "FIRST:LAST", "--rows")
+]
+Decimal = Annotated[
+    Literal["point", "comma"] | None,
+    _reading("How to read numbers such as 7,870.", None, "--decimal"),
+]
 DateOrder = Annotated[
-    Literal["dmy", "mdy"] | None, _reading("--date-order", "How to read dates such as 01/02/2024.")
+    Literal["dmy", "mdy", "ymd"] | None,
+    _reading("How to read dates such as 01/02/03.", None, "--date-order"),
 ]
 Missing = Annotated[
     list[str] | None,
     _reading(
-        "--missing", "Drop rows with this value (repeatable); none keeps every value.", "VALUE"
+        "Drop rows with this value (repeatable); none keeps every value.", "VALUE", "--missing"
     ),
-]
-ThroughOrigin = Annotated[bool, _objective("--through-origin", "Fix the constant w0 at 0.")]
-Penalty = Annotated[
-    Literal["raw", "scaled"] | None,
-    _objective(
-        "--penalty",
-        "raw is the book's, and the default of fit. scaled does not depend on units, and is the "
-        "default of run.",
-    ),
-]
-Loss = Annotated[
-    Literal["sum", "mean"] | None,
-    _objective("--loss", "mean multiplies λ by N. The default is sum."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 Level = Annotated[float, Option(help="The coverage of the intervals.")]

@@ -111,3 +111,7 @@ def figures_of(study: Study) -> tuple[Exhibit, ...]:
         for figure in possible_figures(study)
         if wanted is None or figure.name in wanted or figure.stem(study) in wanted
     )
+
+
+def every_stem(exhibits: tuple[Exhibit, ...]) -> list[str]:
+    return [stem for exhibit in exhibits for stem in (exhibit.name, exhibit.in_book) if stem]

@@ -1,13 +1,6 @@
 """A study's input files and their kinds. Standard library only: the Snakefile calls this."""
 
 from pathlib import Path
-from typing import Any
-
-
-def sources(section: dict[str, Any]) -> dict[str, Path]:
-    """The files in a study's `file` section, by the data set that each gives."""
-    keys = {"train": "path", "test": "test"}
-    return {name: Path(section[key]) for name, key in keys.items() if section.get(key)}
 
 
 def signature(path: Path) -> bytes:

@@ -1,0 +1,101 @@
+"""The options that describe a study of a file. Each is a key of the config, declared once here."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+from polysweep.cli import common
+
+Given = dict[str, Any]  # The values of the options that were given, by their keys in the config.
+
+
+def objective(help: str, *names: str) -> Any:
+    return Option(*names, help=help, rich_help_panel="What is minimised")
+
+
+def choosing(help: str, metavar: str | None = None) -> Any:
+    return Option(help=help, metavar=metavar, rich_help_panel="Choosing the model")
+
+
+# An option is named after the last part of its key. A new one needs a line here, the key in the
+# schema and in config/README.md, and a field in study/settings.py or in ReadOptions.
+STUDY_OPTIONS = {
+    "file.x": common.X,
+    "file.t": common.T,
+    "file.sigma": common.Sigma,
+    "file.sheet": common.Sheet,
+    "file.rows": common.Rows,
+    "file.decimal": common.Decimal,
+    "file.date_order": common.DateOrder,
+    "file.missing": common.Missing,
+    "grid.through_origin": Annotated[
+        bool | None, objective("Fix the constant w0 at 0.", "--through-origin")
+    ],
+    "grid.penalty": Annotated[
+        Literal["raw", "scaled"] | None,
+        objective(
+            "raw is the book's, and the default of fit --degree. scaled does not depend on units, "
+            "and is the default elsewhere."
+        ),
+    ],
+    "grid.loss": Annotated[
+        Literal["sum", "mean"] | None, objective("mean multiplies λ by N. The default is sum.")
+    ],
+    "grid.max_degree": Annotated[int | None, choosing("The highest degree to try; else 9.", "M")],
+    "file.test": Annotated[str | None, choosing("A second file, for test errors.", "FILE")],
+    "choose.validation": Annotated[
+        Literal["auto", "loo", "blocks", "forward"] | None,
+        choosing("auto is leave-one-out, or blocks if the residuals are correlated."),
+    ],
+    "choose.noise": Annotated[
+        Literal["auto", "even"] | None,
+        choosing("auto finds out whether the noise is uneven or correlated."),
+    ],
+    "choose.outliers": Annotated[
+        Literal["auto", "keep"] | None,
+        choosing("auto sets gross outliers aside and names them; keep fits every row."),
+    ],
+    "show.level": Annotated[float | None, choosing("The coverage of the bands; else 0.95.", "P")],
+}
+
+
+def _parameter_name(key: str) -> str:
+    return key.rpartition(".")[2]
+
+
+def option_name(key: str) -> str:
+    return "--" + _parameter_name(key).replace("_", "-")
+
+
+def with_study_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer every study option in place of the command's parameter `given`."""
+
+    @functools.wraps(command)
+    def gathering(**values: Any) -> None:
+        options = {key: values.pop(_parameter_name(key)) for key in STUDY_OPTIONS}
+        given = {key: value for key, value in options.items() if value not in (None, [])}
+        command(given=given, **values)
+
+    own = [item for item in inspect.signature(command).parameters.values() if item.name != "given"]
+    shared = [
+        inspect.Parameter(
+            _parameter_name(key), inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind
+        )
+        for key, kind in STUDY_OPTIONS.items()
+    ]
+    gathering.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    gathering.__annotations__ = {item.name: item.annotation for item in (*own, *shared)}
+    return gathering
+
+
+def as_config(given: Given) -> dict[str, Any]:
+    """{"file.x": "load"} becomes a config of one study, named "study"."""
+    study: dict[str, Any] = {}
+    for key, value in given.items():
+        section, _, name = key.rpartition(".")
+        place = study.setdefault(section, {}) if section else study
+        place[name] = value
+    return {"studies": {"study": study}}
