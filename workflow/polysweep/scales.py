@@ -20,6 +20,7 @@ _LN_10 = 2.302585092994046
 
 class Scale(ABC):
     kind: ClassVar[str]
+    is_transform: ClassVar[bool] = False
     domain: ClassVar[str] = "finite"  # completes "x must be ..."
     formula: ClassVar[str] = "{}"
 
@@ -43,9 +44,22 @@ class Scale(ABC):
         """The derivative of `forward`."""
         return np.ones_like(numbers)
 
-    def reach(self, fitted: ArrayLike) -> tuple[ArrayLike, ArrayLike]:
-        """How far the fitted variable can go from `fitted` without a break in `inverse`."""
+    def reach(self, low: float, high: float) -> tuple[float, float]:
+        """How far a range of the fitted variable can grow without a break in `inverse`."""
         return -np.inf, np.inf
+
+    def interval(self, centre: Array, low: Array, high: Array) -> tuple[Array, Array]:
+        """The user's numbers for the ends of an interval of the fitted variable, lowest first."""
+        return self.number(low), self.number(high)
+
+    def as_typed(self, fitted: float) -> float:
+        """The shortest number that `forward` takes to `fitted`: 100, not 100.00000000000004."""
+        number = float(self.number(fitted))
+        if not self.is_transform:
+            return number
+        rounded = np.array([float(f"{number:.{places}g}") for places in range(1, 18)])
+        exact = rounded[self.forward(rounded) == fitted]
+        return float(exact[0]) if exact.size else number
 
     def text(self, number: float) -> str:
         return f"{number:.15g}"
@@ -123,6 +137,7 @@ class Days(Scale):
 @dataclass(frozen=True)
 class Log(Scale):
     kind = "log"
+    is_transform = True
     domain = "above 0"
     formula = "ln({})"
     ln_base: ClassVar[float] = 1.0
@@ -148,6 +163,7 @@ class Log10(Log):
 @dataclass(frozen=True)
 class Reciprocal(Scale):
     kind = "reciprocal"
+    is_transform = True
     domain = "other than 0"
     formula = "1/{}"
 
@@ -162,9 +178,14 @@ class Reciprocal(Scale):
     def gain(self, numbers: Array) -> Array:
         return -1 / (numbers * numbers)
 
-    def reach(self, fitted: ArrayLike) -> tuple[ArrayLike, ArrayLike]:
-        negative = np.signbit(fitted)
-        return np.where(negative, -np.inf, 0.0), np.where(negative, -0.0, np.inf)
+    def reach(self, low: float, high: float) -> tuple[float, float]:
+        return (0.0 if low > 0 else -np.inf), (-0.0 if high < 0 else np.inf)
+
+    def interval(self, centre: Array, low: Array, high: Array) -> tuple[Array, Array]:
+        # An end that reaches the pole at zero goes to infinity, on the centre's side.
+        low = np.where((low <= 0) & (centre > 0), 0.0, low)
+        high = np.where((high >= 0) & (centre < 0), -0.0, high)
+        return self.inverse(high), self.inverse(low)
 
     def describe(self, name: str) -> str:
         return super().describe(name if name.isidentifier() else f"({name})")

@@ -1,5 +1,6 @@
 """How far a new reading falls from the true curve, as a function of x."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -73,7 +74,7 @@ class Noise:
     profile: Profile | None = None
     law: WeightLaw | None = None
 
-    def left_in_mean(self, replicates: Array | float) -> Array:
+    def left_in_mean(self, replicates: float) -> float:
         """The sd of the mean of so many readings, over that of one. What they share stays."""
         common = max(self.shared, self.correlation)
-        return np.asarray(np.sqrt(common + (1 - common) / replicates))
+        return math.sqrt(1 - (1 - common) * (1 - 1 / replicates))
