@@ -144,13 +144,15 @@ def test_test_rms_inside_and_far_outside_the_training_range(stretch):
         assert grid.test_rms[degree, 0] == pytest.approx(math.sqrt(np.square(errors).mean()), 1e-9)
 
 
-def test_past_the_row_limit_a_cell_is_right_or_says_so():
+def test_one_far_x_among_a_million_rows():
     x = np.append(np.tile(np.arange(16) / 16, 2**16), 1e9)
     t = np.append(np.tile(np.cos(np.arange(16)), 2**16), 1.0)
     grid = polysweep.sweep(x, t, [1, 9], [0.0])
-    assert "1,000,000 rows" in grid.causes[1, 0] and np.isnan(grid.weights[1]).all()
-    exact = oracle.weights(x[-17:], t[-17:], 1, sigma=[1 / 256] * 16 + [1])
-    assert oracle.error_in_tolerances(grid.weights[0, 0], exact, x[-17:], t[-17:]) <= 1
+    for row, degree in enumerate([1, 9]):
+        exact = oracle.weights(x[-17:], t[-17:], degree, sigma=[1 / 256] * 16 + [1])
+        assert oracle.error_in_tolerances(grid.weights[row, 0], exact, x[-17:], t[-17:]) <= 1
+        values = [float(oracle.value(exact, at)) for at in x[-17:]]
+        assert grid.model(degree).predict(x[-17:]) == pytest.approx(values, abs=1e-9)
 
 
 def test_a_raw_penalty_on_timestamps_needs_no_exact_sums():

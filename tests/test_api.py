@@ -145,7 +145,7 @@ def test_neither_threads_nor_chunks_change_a_bit(monkeypatch):
 
     def sums(threads, rows):
         monkeypatch.setenv("POLYSWEEP_THREADS", threads)
-        return sweep_rows(rows, range(10), [0, 1]).coefficients.tobytes()
+        return sweep_rows(rows, range(10), [0, 1]).fits.padded.coefficients.tobytes()
 
     streamed = Rows(
         lambda: zip(np.split(x, cuts), np.split(t, cuts), [None] * 10, strict=True), x.size

@@ -155,7 +155,7 @@ def test_pins():
     assert grid.select(lam=LAMBDAS[12]).lam == LAMBDAS[12]
 
 
-@pytest.mark.parametrize(("memory", "method"), [(1, "gcv"), (9, "blocks")])
+@pytest.mark.parametrize(("memory", "method"), [(1, "loo"), (9, "blocks")])
 def test_large_data(memory, method):
     """Noise that is a moving sum is correlated over far less than the width of a bin."""
     random, x = np.random.default_rng(5), np.linspace(-1, 1, 1_200_000)

@@ -1,4 +1,4 @@
-"""`fit`, `sweep` and `posterior`: check the arguments, and make a grid."""
+"""`fit`, `sweep` and `posterior`: check the arguments, pose the problem, and solve it."""
 
 import math
 from collections.abc import Sized
@@ -11,13 +11,13 @@ from polysweep.arrays import as_numbers
 from polysweep.errors import InputError
 from polysweep.fitting.grid import Grid
 from polysweep.fitting.model.model import Model
-from polysweep.fitting.noise.uncertainty import Posterior, posterior_of
-from polysweep.fitting.solve.basis import Basis
-from polysweep.fitting.solve.objective import Objective
-from polysweep.fitting.solve.problem import Problem
+from polysweep.fitting.noise.bayes import Posterior, posterior_of
+from polysweep.fitting.noise.textbook import textbook_model
+from polysweep.fitting.solve.fits import solve
+from polysweep.fitting.solve.problem import pose
 from polysweep.fitting.solve.rows import Rows
 from polysweep.fitting.solve.sums import Sums
-from polysweep.limits import MAX_DEGREE, MAX_LAMBDAS
+from polysweep.limits import MAX_DEGREE, MAX_LAMBDA, MAX_LAMBDAS
 
 
 def _axis(name: str, values: Any, most: float, whole: bool) -> np.ndarray:
@@ -32,7 +32,16 @@ def _axis(name: str, values: Any, most: float, whole: bool) -> np.ndarray:
     if not good.all():
         kind = "whole numbers" if whole else "finite numbers"
         raise InputError(f"{name} takes {kind} from 0 to {most:g}; got {axis[good.argmin()]:g}.")
-    return axis.astype(np.intp) if whole else axis
+    return axis.astype(np.int64) if whole else axis
+
+
+def _one_value(name: str, value: Any, most: float, whole: bool) -> Any:
+    if type(value) is (int if whole else float) and 0 <= value <= most:
+        return value  # Making an array of it would take as long as a small fit.
+    axis = _axis(name, value, most, whole)
+    if axis.size > 1:
+        raise InputError(f"{name} must be a single number; use sweep for several.")
+    return axis.item()
 
 
 def sweep_rows(
@@ -44,16 +53,13 @@ def sweep_rows(
     through_origin: bool = False,
     penalty: str = "raw",
     loss: str = "sum",
-    names: tuple[str, str] = ("degrees", "lambdas"),
 ) -> Grid:
     """`sweep`, on rows that may be streamed."""
-    all_degrees = _axis(names[0], degrees, MAX_DEGREE, whole=True)
-    all_lambdas = _axis(names[1], lambdas, 1e300, whole=False)
-    survey, origin = rows.survey, bool(through_origin)
-    objective = Objective(penalty, loss, origin, survey.sigma is not None)
-    basis = Basis.spanning(survey.x, survey.sigma, int(all_degrees.max()) + 1, origin)
-    problem = Problem(Sums(rows, basis), objective, survey)
-    return Grid(problem, all_degrees, all_lambdas, Sums(test, basis) if test else None)
+    all_degrees = _axis("degrees", degrees, MAX_DEGREE, whole=True)
+    all_lambdas = _axis("lambdas", lambdas, MAX_LAMBDA, whole=False)
+    highest = int(all_degrees.max())
+    problem = pose(rows, highest, through_origin=through_origin, penalty=penalty, loss=loss)
+    return Grid(solve(problem, all_degrees, all_lambdas), test and Sums(test, problem.basis))
 
 
 def sweep(
@@ -76,12 +82,16 @@ def sweep(
     if test is not None:
         if len(test) not in (2, 3):
             raise InputError("test must be (x, t) or (x, t, sigma).")
-        test_rows = Rows.of(*test, x_origin=rows.x_origin, label="test ")
-        if test_rows.x_origin != rows.x_origin:
+        test_rows = Rows.of(*test, x_scale=rows.x_scale, label="test ")
+        if test_rows.x_scale != rows.x_scale:
             raise InputError("test x holds dates but x does not; give both in the same form.")
-    return sweep_rows(
+    grid = sweep_rows(
         rows, degrees, lambdas, test_rows, through_origin=through_origin, penalty=penalty, loss=loss
     )
+    rows.watch()
+    if test_rows:
+        test_rows.watch()
+    return grid
 
 
 def fit(
@@ -101,16 +111,11 @@ def fit(
     units and offsets, and `loss="mean"` multiplies it by N. Raises ValueError rather than return a
     weight that is not right to 9 digits.
     """
-    return _one(
-        Rows.of(x, t, sigma), degree, lam, through_origin=through_origin, penalty=penalty, loss=loss
-    ).model_at(0, 0)
-
-
-def _one(rows: Rows, degree: int, lam: float, **options: Any) -> Grid:
-    grid = sweep_rows(rows, degree, lam, names=("degree", "lam"), **options)
-    if grid.solved.size > 1:
-        raise InputError("degree and lam must be single numbers; use sweep for several.")
-    return grid
+    degree = _one_value("degree", degree, MAX_DEGREE, whole=True)
+    lam = _one_value("lam", lam, MAX_LAMBDA, whole=False)
+    rows = Rows.of(x, t, sigma)
+    problem = pose(rows, degree, through_origin=through_origin, penalty=penalty, loss=loss)
+    return textbook_model(problem, degree, lam)
 
 
 def posterior(x: ArrayLike, t: ArrayLike, degree: int, alpha: float, beta: float) -> Posterior:
@@ -118,5 +123,5 @@ def posterior(x: ArrayLike, t: ArrayLike, degree: int, alpha: float, beta: float
     for name, value in (("alpha", alpha), ("beta", beta)):
         if not 0 < value < math.inf:
             raise InputError(f"{name} must be finite and above 0; got {value}.")
-    grid = _one(Rows.of(x, t), degree, alpha / beta)
-    return posterior_of(grid.problem, grid.model_at(0, 0), beta)
+    degree = _one_value("degree", degree, MAX_DEGREE, whole=True)
+    return posterior_of(pose(Rows.of(x, t), degree), degree, alpha, beta)

@@ -1,24 +1,37 @@
 """Whether a single row decides a fit."""
 
+from dataclasses import dataclass
+from decimal import Decimal
+
 import numpy as np
 
 from polysweep.arrays import Array
 from polysweep.digits import quantile
 from polysweep.fitting.model.model import Model
-from polysweep.fitting.noise.uncertainty import estimate, solve_for_statistics
+from polysweep.fitting.noise.forms import band_form
+from polysweep.fitting.noise.uncertainty import band_of, solve_for_statistics
 from polysweep.fitting.solve.problem import Problem
-from polysweep.fitting.solve.rows import Piece
+from polysweep.fitting.solve.rows import Piece, join
+from polysweep.fitting.solve.single import leja_points
 
 HIGH_LEVERAGE = 0.95
 FALSE_ALARMS = 0.002  # the share of clean data sets in which some row is called an outlier
 
 
+@dataclass(frozen=True)
+class DecisiveRow:
+    x: float
+    t: float
+    cause: str  # leverage or outlier
+
+
 def _leverage(problem: Problem, degree: int, lam: float, rows: Piece) -> Array:
-    band = estimate(solve_for_statistics(problem, lam, degree), noise_sd=problem.basis.unit).band
+    about = band_of(solve_for_statistics(problem, lam, degree), Decimal(problem.basis.unit))
+    band = band_form(about, leja_points(problem.rows, degree, problem.basis.origin))
     return np.asarray(sum(np.square(rows.standardised(q(rows.x))) for q in band))
 
 
-def decisive_row(problem: Problem, model: Model, exact: bool) -> dict[str, float | str] | None:
+def decisive_row(problem: Problem, model: Model, exact: bool) -> DecisiveRow | None:
     """A row so far out in x that the curve must follow it, or an outlier in t that moves it."""
     count, curve, shift = problem.rows.count, model.curve, problem.basis.origin
 
@@ -26,13 +39,10 @@ def decisive_row(problem: Problem, model: Model, exact: bool) -> dict[str, float
         residuals = np.abs(piece.standardised(piece.t - curve(piece.x)))
         return piece.take(np.array([piece.x.argmin(), piece.x.argmax(), residuals.argmax()]))
 
-    if problem.rows.small:
-        rows = problem.rows.whole
-    else:
-        rows = Piece(*map(np.concatenate, zip(*problem.rows.map(extremes), strict=True)))
+    rows = problem.rows.whole if problem.rows.small else join(list(problem.rows.map(extremes)))
 
-    def found(index: np.intp, cause: str) -> dict[str, float | str]:
-        return {"x": float(rows.x[index]), "t": float(rows.t[index]), "cause": cause}
+    def found(index: np.intp, cause: str) -> DecisiveRow:
+        return DecisiveRow(float(rows.x[index]), float(rows.t[index]), cause)
 
     # A far row can also be why no slope was chosen, so a constant is judged as a line.
     degree = min(max(model.degree, 1), problem.highest_degree, problem.basis.size - 1)

@@ -1,29 +1,21 @@
 """Whether neighbouring residuals, in the order of x, are correlated."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from polysweep.arrays import Array
+from polysweep.fitting.choose.validation import equal_shares
+from polysweep.fitting.model.lazy import Lazy
 from polysweep.fitting.model.model import Model
+from polysweep.fitting.model.nested import Nested
 from polysweep.fitting.solve.rows import Piece, Rows
 
-BINS = 4096  # Large data are grouped into this many equal spans of x.
+BINS = 4096  # Large data are grouped into this many ranges of x.
 CLEARLY = 2.6  # Standard errors above chance; independent noise gets there once in 200 data sets.
 LEAST = 0.1  # A weaker correlation would widen the intervals by under a tenth.
-
-
-def _bin(rows: Rows, x: Array) -> np.ndarray:
-    low, high = rows.survey.x
-    return np.minimum(((x - low) * (BINS / ((high - low) or 1.0))).astype(np.intp), BINS - 1)
-
-
-def groups_of(rows: Rows) -> tuple[Array, np.ndarray]:
-    """Where each group of rows starts in x, and its size. A group is a distinct x, or a bin."""
-    if rows.small:
-        return np.unique(rows.whole.x, return_counts=True)
-    counts = np.asarray(sum(rows.map(lambda p: np.bincount(_bin(rows, p.x), minlength=BINS))))
-    low, high = rows.survey.x
-    starts = low + (np.arange(BINS) - 1e-6) * ((high - low) / BINS)
-    return starts[counts > 0], counts[counts > 0]
+FEWEST_DOF = 4  # However strong the correlation, this many are left to estimate the noise from.
 
 
 def serial_correlation(rows: Rows, model: Model, size: float) -> float:
@@ -41,7 +33,9 @@ def serial_correlation(rows: Rows, model: Model, size: float) -> float:
     if rows.small:
         summed = totals(rows.whole, np.unique(rows.whole.x, return_inverse=True)[1], 0)
     else:
-        summed = np.asarray(sum(rows.map(lambda piece: totals(piece, _bin(rows, piece.x), BINS))))
+        edges = equal_shares(rows, BINS)
+        parts = rows.map(lambda piece: totals(piece, edges.searchsorted(piece.x, "right"), BINS))
+        summed = np.asarray(sum(parts))
     count, total, squares = summed[:, summed[0] > 0]
     z = total / np.sqrt(count)
     products, power, rho = z[1:] * z[:-1], (z * z).sum(), 0.0
@@ -58,3 +52,24 @@ def serial_correlation(rows: Rows, model: Model, size: float) -> float:
             widening = ratio * (1 + rho) / (1 - rho)
             rho = (widening - 1) / (widening + 1)
     return float(rho)
+
+
+def widened(model: Model, rho: float) -> Model:
+    """N rows with AR(1) noise are worth N (1 - ρ) / (1 + ρ) independent ones."""
+    rows, plain, noise = model.rows_used, model.uncertainty, model.noise
+    fitted = model.degree + 1 if noise.known else rows - noise.dof
+    worth = min(rows, max(rows * (1 - rho) / (1 + rho), fitted + FEWEST_DOF))
+    understated = 1.0
+    if not noise.known:
+        understated = math.sqrt(noise.dof / rows * worth / (worth - fitted))
+        noise = replace(noise, sd=noise.sd * understated, dof=worth - fitted)
+    gain = understated * math.sqrt(rows / worth)
+    band = tuple(Nested(q.centres, tuple(gain * c for c in q.coefficients)) for q in plain.band)
+    wider = replace(
+        plain,
+        standard_errors=gain * plain.standard_errors,
+        covariance=gain * gain * plain.covariance,
+        noise=replace(noise, correlation=rho),
+        lazy_band=Lazy.of(band),
+    )
+    return replace(model, lazy_uncertainty=Lazy.of(wider))

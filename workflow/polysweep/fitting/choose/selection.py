@@ -5,21 +5,27 @@ it qualifies, else the best λ. The plain minimum would chase noise.
 """
 
 import math
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from numbers import Integral
 
 import numpy as np
 
-from polysweep.arrays import Array, Mask
+from polysweep.arrays import Array, Indices, Mask
 from polysweep.errors import InputError
-from polysweep.fitting.choose import validation
-from polysweep.fitting.choose.residuals import serial_correlation
+from polysweep.fitting.choose.residuals import serial_correlation, widened
+from polysweep.fitting.choose.scores import Scores
+from polysweep.fitting.choose.validation import (
+    Validation,
+    by_blocks,
+    by_leaving_one_out,
+    by_random_folds,
+)
 from polysweep.fitting.model.model import Model
-from polysweep.fitting.solve.objective import require_one_of
-from polysweep.limits import SMALL_ROWS
-
-if TYPE_CHECKING:
-    from polysweep.fitting.grid import Grid
+from polysweep.fitting.noise.textbook import model_of
+from polysweep.fitting.solve.errors import rough_squares, rounding_level
+from polysweep.fitting.solve.fits import Cell, Fits
+from polysweep.fitting.solve.leave_one_out import LeaveOneOut
+from polysweep.limits import MAX_FOLDS
 
 FEWEST_ROWS = 4
 
@@ -29,82 +35,95 @@ class Choice:
     """`cell` and `best` index the grid. `errors` are those of each score less the best."""
 
     model: Model
-    cell: tuple[int, int]
-    best: tuple[int, int]
-    method: str  # loo, gcv, blocks or forward
+    cell: Cell
+    best: Cell
+    method: str  # loo, blocks, forward or folds
     scores: Array
     errors: Array
     highest_degree: int  # that the rows can justify, whatever the grid holds
     exact: bool  # The residuals are only rounding.
-    correlation: float  # of neighbouring residuals; 0 unless clearly above chance
+    correlation: float = 0.0  # of neighbouring residuals; 0 unless clearly above chance
 
 
-def choose(grid: "Grid", degree: int | None, lam: float | None, method: str) -> Choice:
-    require_one_of("validation", method, ("auto", "loo", "blocks", "forward"))
-    problem, rows = grid.problem, grid.problem.rows
-    if degree is None and rows.count < FEWEST_ROWS:
+def choose(scores: Scores, degree: int | None, lam: float | None, method: str | int) -> Choice:
+    """`degree` and `lam` pin what they name. `method` is a name, or a number of folds."""
+    fits, count = scores.fits, scores.fits.problem.rows.count
+    if degree is None and count < FEWEST_ROWS:
         raise InputError(
-            f"Choosing a degree takes at least {FEWEST_ROWS} rows, and there are {rows.count}. "
+            f"Choosing a degree takes at least {FEWEST_ROWS} rows, and there are {count}. "
             "Give one with --degree."
         )
-    if method == "loo" and not rows.small:
-        raise InputError(f"Leave-one-out stops at {SMALL_ROWS:,} rows; use --validation auto.")
-    highest = min(rows.count // 2, problem.highest_degree)
-    allowed = np.ones(grid.solved.shape, dtype=bool)
-    allowed[grid.degrees > highest if degree is None else grid.degrees != degree] = False
-    plain = grid.locate(
-        grid.degrees[0] if degree is None else degree, grid.lambdas.min() if lam is None else lam
-    )
-    if lam is not None:
-        allowed[:, np.arange(grid.lambdas.size) != plain[1]] = False
-    rounding = _rounding_level(grid)
-    in_sample = grid.cells(problem.sums.squares(grid.coefficients)[0])
+    if method != "auto":
+        return _allowing_for_drift(fits, decide(fits, validate(fits, method), degree, lam))
+    by_row = Validation("loo", scores.loo, LeaveOneOut(fits, by_x=False).paired_error)
+    choice = _allowing_for_drift(fits, decide(fits, by_row, degree, lam))
+    return choose(scores, degree, lam, "blocks") if choice.correlation else choice
 
-    def decide(scores: validation.Scores) -> Choice:
-        candidates = allowed & np.isfinite(scores.values)
-        # A pinned degree that the rows barely determine cannot be validated: fit it as it is.
-        if degree is not None and (rows.count < FEWEST_ROWS or not candidates[plain]):
-            cell = best = plain
-            errors = np.full(allowed.shape, np.nan)
-        elif candidates.any():
-            best = _least(scores.values, candidates)
-            errors = scores.paired_error(*best)
-            close = (scores.values <= scores.values[best] + errors) | (scores.values <= rounding)
-            close[best] = True
-            close &= candidates
-            close[grid.degrees != grid.degrees[close.any(axis=1)].min()] = False
-            unpenalised = close & (grid.lambdas == 0)
-            cell = _least(scores.values, unpenalised if unpenalised.any() else close)
-        else:
-            raise InputError(
-                f"No fit in the grid can be validated by {scores.method} on these rows. "
-                "Give a degree with --degree, or include lower degrees."
-            )
-        mean_square = in_sample[cell] / problem.sums.mass
-        exact, rho = bool(mean_square <= rounding), 0.0
-        if mean_square > rounding:
-            rho = serial_correlation(rows, grid.model_at(*cell), math.sqrt(mean_square))
-        model = grid.model_at(*cell, rho)
-        return Choice(model, cell, best, scores.method, scores.values, errors, highest, exact, rho)
 
+def _allowing_for_drift(fits: Fits, choice: Choice) -> Choice:
+    size = math.sqrt(max(_training_error(fits, choice.cell), 0.0))
+    if choice.exact or not (rho := serial_correlation(fits.problem.rows, choice.model, size)):
+        return choice
+    return replace(choice, model=widened(choice.model, rho), correlation=rho)
+
+
+def validate(fits: Fits, method: str | int) -> Validation:
+    if method == "loo":
+        return by_leaving_one_out(fits)
     if method in ("blocks", "forward"):
-        return decide(validation.by_folds(grid, forward=method == "forward"))
-    choice = decide(validation.by_leaving_one_out(grid) if rows.small else validation.by_gcv(grid))
-    if method == "auto" and choice.correlation:
-        return decide(validation.by_folds(grid, forward=False))
-    return choice
+        return by_blocks(fits, forward=method == "forward")
+    if isinstance(method, Integral) and 2 <= int(method) <= MAX_FOLDS:
+        return by_random_folds(fits, int(method))
+    raise InputError(
+        "validation must be one of auto, loo, blocks, forward, or a number of folds from 2 to "
+        f"{MAX_FOLDS}; got {method!r}."
+    )
 
 
-def _least(scores: Array, among: Mask) -> tuple[int, int]:
-    row, column = np.unravel_index(np.where(among, scores, np.inf).argmin(), scores.shape)
-    return int(row), int(column)
+def decide(fits: Fits, validation: Validation, degree: int | None, lam: float | None) -> Choice:
+    problem, scores = fits.problem, validation.scores
+    highest = min(problem.rows.count // 2, problem.highest_degree)
+    plain = fits.locate(
+        fits.degrees[0] if degree is None else degree, fits.lambdas.min() if lam is None else lam
+    )
+    allowed_degrees = fits.degrees <= highest if degree is None else fits.degrees == degree
+    candidates = np.isfinite(scores) & allowed_degrees[:, None]
+    if lam is not None:
+        candidates &= np.arange(fits.lambdas.size) == plain.column
+
+    rounding = rounding_level(problem)
+    if degree is not None and (problem.rows.count < FEWEST_ROWS or not candidates[plain]):
+        # A pinned degree that the rows barely determine cannot be validated: fit it as it is.
+        cell, best, errors = plain, plain, np.full(scores.shape, np.nan)
+    elif candidates.any():
+        best = least(scores, candidates)
+        errors = validation.paired_error(best)
+        as_good = candidates & ((scores <= scores[best] + errors) | (scores <= rounding))
+        as_good[best] = True  # even if its error is NaN
+        cell = simplest(scores, as_good, fits.degrees, fits.lambdas)
+    else:
+        raise InputError(
+            f"No fit in the grid can be validated by {validation.method} on these rows. "
+            "Give a degree with --degree, or include lower degrees."
+        )
+    exact = _training_error(fits, cell) <= rounding
+    model = model_of(fits, cell)
+    return Choice(model, cell, best, validation.method, scores, errors, highest, exact)
 
 
-def _rounding_level(grid: "Grid") -> float:
-    """The mean squared error that rounding t and x to float64 could cause. Scores below it tie."""
-    problem, basis = grid.problem, grid.problem.basis
-    size = math.sqrt(problem.sums.target_squares / problem.sums.mass)
-    low, high = problem.survey.t
-    from_x = min(high - low, 4 * size) * problem.top_x / (basis.high - basis.low)
-    level = 2.0**-52 * (32 * size + 4 * from_x)
-    return level * level
+def least(scores: Array, among: Mask) -> Cell:
+    index = np.where(among, scores, np.inf).argmin()
+    return Cell(*map(int, np.unravel_index(index, scores.shape)))
+
+
+def simplest(scores: Array, among: Mask, degrees: Indices, lambdas: Array) -> Cell:
+    """The lowest M, and there λ = 0 if it is `among` them, else the best λ."""
+    lowest_degree = degrees[among.any(axis=1)].min()
+    lowest = among & (degrees == lowest_degree)[:, None]
+    unpenalised = lowest & (lambdas == 0)
+    return least(scores, unpenalised if unpenalised.any() else lowest)
+
+
+def _training_error(fits: Fits, cell: Cell) -> float:
+    sums = fits.problem.sums
+    return float(rough_squares(fits, sums)[0][cell] / sums.mass)

@@ -1,7 +1,6 @@
 """The solve of kernels/solve.py again, in as many digits as it takes.
 
-It serves the few cells whose error bound fails in double-double, and everything about a single
-model that is not its weights.
+It serves the few weights and statistics whose error bound fails in double-double.
 """
 
 from collections.abc import Callable
@@ -16,7 +15,11 @@ from polysweep.fitting.solve.sums import Sums
 from polysweep.limits import MAX_DIGITS
 
 _FIRST_DIGITS = 56
-_NEGLIGIBLE = Decimal("1e-60")
+_MORE_FOR_EXACT = 60  # digits added on going from the moments to exact sums
+_DIGITS_STEP = 40  # Precisions come in few sizes, so that matrices are cached for few.
+_LOST_DIGITS = 5  # a margin for the rounding of a whole elimination
+# Exact sums can give any accuracy, so they are asked for every digit of a float64.
+_EXACT_MARGIN, _EXACT_CURVE = 10**12, Decimal("1e-60")
 
 
 class Solution:
@@ -35,7 +38,7 @@ class Solution:
             mass = (system[origin, origin] if size > origin else 0) or Decimal(1)
             if origin:
                 k[0, 0] = mass
-            rounding = Decimal(10) ** (5 - digits)
+            rounding = Decimal(10) ** (_LOST_DIGITS - digits)
             epsilon = rounding if exact else Decimal(EPSILON)
             s = np.sqrt(epsilon * mass + rounding * k.diagonal())
 
@@ -53,13 +56,11 @@ class Solution:
             carried = np.cumsum(abs(self.orthogonal_powers) * (g / d)[:, None], axis=0)
             rounded = np.cumsum(abs(self.y)[:, None] * abs(z).dot(abs(powers)), axis=0)
             error = self.reach[:, None] * carried + rounding * rounded
-            floor = Decimal(FLOOR * problem.top_t) / Decimal(problem.top_x) ** np.arange(
-                size, dtype=object
-            )
+            top_powers = Decimal(problem.top_x) ** np.arange(size, dtype=object)
+            floor = Decimal(FLOOR * problem.top_t) / top_powers
             self.allowed = Decimal(DIGITS) * np.maximum(abs(weights), floor)
             self.weights = np.where(abs(weights) <= error, 0, weights)
-            # Exact sums can give any accuracy, so they are asked for every digit of a float64.
-            margin, curve = (10**12, _NEGLIGIBLE) if exact else (2, Decimal(CURVE))
+            margin, curve = (_EXACT_MARGIN, _EXACT_CURVE) if exact else (2, Decimal(CURVE))
             self._right = (margin * error <= self.allowed).all(axis=1) & (self.condition < curve)
 
     def is_right(self, degree: int) -> bool:
@@ -73,6 +74,18 @@ class Solution:
             a = np.append(self.coefficients[degree, : degree + 1], -1)
             total: Decimal = a.dot(system).dot(a)
             return total if total > (self.reach[degree] ** 2 if self.exact else 0) else Decimal(0)
+
+    def least_objective(self) -> Decimal:
+        """Σ (y - τ)² plus the penalty, at the highest degree."""
+        with precision(self.digits):
+            targets = self.problem.sums.matrix(self.exact, self.digits)[-1, -1]
+            return Decimal(targets - (self.y * self.y).dot(self.pivots))
+
+    def log_determinant(self) -> Decimal:
+        """ln |K / λ|, with K in powers of x."""
+        with precision(self.digits):
+            leading = self.orthogonal_powers.diagonal()
+            return Decimal((self.pivots / (leading * leading) / self.lam).prod()).ln()
 
     def orthonormal(self) -> Decimals:
         """The polynomials q_k, with K⁻¹ = Σ q_k q_kᵀ."""
@@ -97,7 +110,7 @@ def solve_precisely(
 ) -> Solution:
     """The cheapest solution that is right at `degree` and exact or good enough for `content`.
 
-    Past the limits on rows or digits, it is the best that could be had.
+    At the limit on digits, it is the best that could be had.
     """
     # A penalty that dwarfs the sums takes that many more digits, or it would swallow them.
     with precision(_FIRST_DIGITS):
@@ -105,11 +118,12 @@ def solve_precisely(
         sums = problem.sums.matrix(False, _FIRST_DIGITS)
         mass = max(sums.diagonal()[:-1]) or 1
         excess = (1 + Decimal(lam) * Decimal(problem.strength) * penalty / mass).adjusted()
-    digits = min(_FIRST_DIGITS + (excess + 30) // 40 * 40, MAX_DIGITS)  # Few sizes, so few caches.
+    steps = (excess + _DIGITS_STEP * 3 // 4) // _DIGITS_STEP
+    digits = min(_FIRST_DIGITS + steps * _DIGITS_STEP, MAX_DIGITS)
     solution = Solution(problem, lam, degree, False, digits)
-    while problem.rows.small and not (solution.exact and digits == MAX_DIGITS):
+    while not (solution.exact and digits == MAX_DIGITS):
         if all(map(solution.is_right, range(degree + 1))) and (solution.exact or content(solution)):
             break
-        digits = min(2 * digits if solution.exact else digits + 60, MAX_DIGITS)
+        digits = min(2 * digits if solution.exact else digits + _MORE_FOR_EXACT, MAX_DIGITS)
         solution = Solution(problem, lam, degree, True, digits)
     return solution

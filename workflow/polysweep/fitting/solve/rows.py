@@ -1,21 +1,37 @@
 """The rows to fit, in memory or streamed, cut into pieces that threads can share."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from polysweep.arrays import Array, as_dates, as_numbers, days_from, require_finite
+from polysweep.arrays import Array, Indices, Mask, as_numbers, require_finite
 from polysweep.errors import InputError
-from polysweep.fitting.solve.kernels.moments import BLOCK, extent
+from polysweep.fitting.solve.kernels.columns import extent
+from polysweep.fitting.solve.kernels.moments import BLOCK
 from polysweep.limits import MAGNITUDE, SMALL_ROWS
+from polysweep.scales import IDENTITY, Scale, scale_of
 from polysweep.threads import in_parallel
 
 R = TypeVar("R")
 Chunks = Callable[[], Iterable[tuple[Array, Array, Array | None]]]
-_NO_SIGMA = np.empty(0)
+Span = tuple[float, float]
+
+SAMPLE_ROWS = 125_000  # about how many x stand for rows that are not held in memory
+_LARGE_PIECE = 16 * BLOCK
+_GOLDEN_RATIO = 0.6180339887498949
+
+
+def _read_only(column: Array) -> Array:
+    """Also contiguous, so that numba compiles each kernel for one type only."""
+    view = np.ascontiguousarray(column).view()
+    view.setflags(write=False)
+    return view
+
+
+_NO_SIGMA = _read_only(np.empty(0))
 
 
 class Piece(NamedTuple):
@@ -26,47 +42,69 @@ class Piece(NamedTuple):
     sigma: Array
 
     def take(self, rows: slice | np.ndarray) -> "Piece":
-        return Piece(
-            self.x[rows], self.t[rows], self.sigma[rows] if self.sigma.size else self.sigma
-        )
+        sigma = self.sigma[rows] if self.sigma.size else self.sigma
+        return Piece(self.x[rows], self.t[rows], sigma)
 
     def standardised(self, residuals: Array) -> Array:
         return residuals / self.sigma if self.sigma.size else residuals
 
     def frozen(self) -> "Piece":
-        """Read-only and contiguous, so that numba compiles each kernel for one type only."""
-        columns = [np.ascontiguousarray(column).view() for column in self]
-        for column in columns:
-            column.setflags(write=False)
-        return Piece(*columns)
+        """In the form that kernels take."""
+        return _piece(*self)
 
 
 def _piece(x: Array, t: Array, sigma: Array | None) -> Piece:
-    return Piece(x, t, _NO_SIGMA if sigma is None else sigma).frozen()
+    return Piece(_read_only(x), _read_only(t), _NO_SIGMA if sigma is None else _read_only(sigma))
 
 
-def _join(pieces: list[Piece]) -> Piece:
-    return (
-        pieces[0] if len(pieces) == 1 else _piece(*map(np.concatenate, zip(*pieces, strict=True)))
-    )
+def join(pieces: list[Piece]) -> Piece:
+    if len(pieces) == 1:
+        return pieces[0]
+    return _piece(*map(np.concatenate, zip(*pieces, strict=True)))
+
+
+@cache
+def _scattered(stride: int) -> Indices:
+    steps = np.arange(_LARGE_PIECE // stride + 1)
+    return steps * stride + (steps * _GOLDEN_RATIO % 1 * stride).astype(np.int64)
+
+
+def one_in(stride: int, piece: Piece) -> Indices:
+    """A row from each `stride` of them. Equal steps could fall in with a repeating design."""
+    rows = _scattered(stride)
+    return rows[: rows.searchsorted(piece.x.size)]
 
 
 class Survey(NamedTuple):
-    """The least and greatest of each column, and a thin sample of x that includes both ends."""
+    """The least and greatest of each column."""
 
-    x: tuple[float, float]
-    t: tuple[float, float]
-    sigma: tuple[float, float] | None
-    some_x: Array
+    x: Span
+    t: Span
+    sigma: Span | None
+    some_x: Array  # all of x for small rows; else an even sample that includes both ends
+    fingerprints: tuple[tuple[int, ...], ...]  # of each piece's columns, if the rows are not small
 
 
 class Rows:
-    """`count` rows that `chunks()` yields, as often as it is called."""
+    """`count` rows that `chunks()` yields, as often as it is called.
 
-    def __init__(self, chunks: Chunks, count: int, x_origin: str | None = None, label: str = ""):
-        self._chunks, self.count, self.x_origin, self._label = chunks, count, x_origin, label
+    `small` rows are held in memory. The others are read again for each pass, which tells `say` how
+    far it has got. The difference is one of storage, and decides nothing about a fit.
+    """
+
+    def __init__(
+        self,
+        chunks: Chunks,
+        count: int,
+        x_scale: Scale = IDENTITY,
+        label: str = "",
+        say: Callable[[str], None] | None = None,
+    ):
+        self._chunks, self.count, self.x_scale = chunks, count, x_scale
+        self._label, self._say = label, say
         self.small = count <= SMALL_ROWS
-        self._length = BLOCK * (1 if self.small else 16)
+        self._piece_rows = BLOCK if self.small else _LARGE_PIECE
+        self._watched = False
 
     @classmethod
     def of(
@@ -75,88 +113,118 @@ class Rows:
         t: ArrayLike,
         sigma: ArrayLike | None = None,
         *,
-        x_origin: str | None = None,
+        x_scale: Scale = IDENTITY,
         label: str = "",
     ) -> "Rows":
-        """Check a caller's arrays. Dates in `x` become days from `x_origin` or the earliest."""
-        if (dates := as_dates(x)) is not None and dates.size:
-            known = dates[~np.isnat(dates)]
-            x_origin = x_origin or (str(known.min()) if known.size else "1970")
-            x = days_from(x_origin, dates)
-        given = {"x": x, "t": t} if sigma is None else {"x": x, "t": t, "sigma": sigma}
-        columns: list[Array] = []
-        for key, values in given.items():
-            name = label + key
-            column = as_numbers(name, values)
-            if key == "sigma" and column.ndim == 0:
-                column = np.full(columns[0].shape, column)
-            if column.ndim == 2 and column.shape[1] == 1:
-                column = column[:, 0]
-            if column.ndim != 1:
-                raise InputError(f"{name} must be one column, but its shape is {column.shape}.")
-            if not column.size:
-                raise InputError(f"{name} is empty; give at least one row.")
-            if columns and column.size != columns[0].size:
-                raise InputError(
-                    f"{name} has {column.size} values but {label}x has {columns[0].size}; "
-                    "give one for each row."
-                )
-            # Scores and errors are computed later, when the caller may have reused its array.
-            columns.append(column.copy() if column.size <= SMALL_ROWS else column)
-        chunk = (columns[0], columns[1], columns[2] if sigma is not None else None)
-        rows = cls(lambda: [chunk], columns[0].size, x_origin, label)
-        rows.survey  # noqa: B018 - it raises for values that cannot be fitted
+        """Check a caller's arrays. Dates become days from the earliest, unless given a scale."""
+        if x_scale == IDENTITY:
+            x_scale = scale_of(x)
+        x = _column(label + "x", x if x_scale == IDENTITY else x_scale.forward(x))
+        t = _column(label + "t", t, x.size)
+        if sigma is not None:
+            sigma = as_numbers(label + "sigma", sigma)
+            sigma = _column(
+                label + "sigma", sigma if sigma.ndim else np.full(x.size, sigma), x.size
+            )
+        chunk = (x, t, sigma)
+        rows = cls(lambda: [chunk], x.size, x_scale, label)
+        rows.survey = rows._look()  # now, as it raises for values that cannot be fitted
+        return rows
+
+    def watch(self) -> None:
+        """From now on the caller could change its arrays, so check each piece that is read."""
+        self._watched = not self.small
+
+    def forgotten(self) -> "Rows":
+        """The count and the spans, with nothing behind them."""
+        rows = Rows(_refuse_to_read, self.count, self.x_scale)
+        rows.survey = self.survey._replace(some_x=np.array(self.survey.x), fingerprints=())
         return rows
 
     @cached_property
     def whole(self) -> Piece:
         """All the rows at once. Only for `small` data."""
-        return _join([_piece(*chunk) for chunk in self._chunks()])
+        return join([_piece(*chunk) for chunk in self._chunks()])
 
-    def pieces(self) -> Iterator[Piece]:
+    def pieces(self, doing: str = "Fitting") -> Iterator[Piece]:
         """Cut at fixed row numbers, so that neither a file's layout nor threads change a bit."""
+        done = 0
+        for index, piece in enumerate(self._cut()):
+            if self._watched:
+                self._require_unchanged(index, piece)
+            done += piece.x.size
+            if self._say and not self.small:
+                self._say(f"{doing}: at row {done:,} of {self.count:,}")
+            yield piece
+
+    def _cut(self) -> Iterator[Piece]:
         held: list[Piece] = []
-        room = self._length
+        room = self._piece_rows
         for chunk in [self.whole] if self.small else (_piece(*c) for c in self._chunks()):
             start = 0
             while start < chunk.x.size:
                 held.append(chunk.take(slice(start, start + room)))
                 start, room = start + room, room - held[-1].x.size
                 if not room:
-                    yield _join(held)
-                    held, room = [], self._length
+                    yield join(held)
+                    held, room = [], self._piece_rows
         if held:
-            yield _join(held)
+            yield join(held)
 
-    def map(self, work: Callable[[Piece], R]) -> Iterable[R]:
+    def _require_unchanged(self, index: int, piece: Piece) -> None:
+        for name, column, before in zip(
+            Piece._fields, piece, self.survey.fingerprints[index], strict=False
+        ):
+            if extent(column)[2] != before:
+                raise InputError(
+                    f"{self._label}{name} has changed since it was fitted, and this result needs "
+                    f"the values that it had. Fit again, or pass {name}.copy()."
+                )
+
+    def map(self, work: Callable[[Piece], R], doing: str = "Fitting") -> Iterable[R]:
         """The result of `work` on each piece, in order."""
-        return (
-            [work(self.whole)] if self.count <= self._length else in_parallel(work, self.pieces())
-        )
+        if self.count <= self._piece_rows:
+            return [work(self.whole)]
+        return in_parallel(work, self.pieces(doing))
 
     @cached_property
     def survey(self) -> Survey:
-        def look(piece: Piece) -> tuple[list[tuple[float, float]], Array]:
-            return [extent(column) for column in piece if column.size], piece.x[::997].copy()
+        return self._look()
 
-        seen = [look(self.whole)] if self.small else list(self.map(look))
-        spans = []
-        for index, parts in enumerate(zip(*(ends for ends, _ in seen), strict=True)):
-            name = self._label + Piece._fields[index]
-            if any(low != low for low, _ in parts):
-                require_finite(name, np.concatenate([piece[index] for piece in self.pieces()]))
-            low, high = min(low for low, _ in parts), max(high for _, high in parts)
-            if index == 2 and low <= 0:
-                raise InputError(f"{name} must be above zero, but it goes down to {low}.")
-            top = max(-low, high)
-            if top and not 1 / MAGNITUDE <= (low if index == 2 else top) <= top <= MAGNITUDE:
-                raise InputError(
-                    f"{name} runs from {low:g} to {high:g}, past the limit of {1 / MAGNITUDE:g} to "
-                    f"{MAGNITUDE:g} in size. Give it in other units."
-                )
-            spans.append((low, high))
-        some_x = self.whole.x if self.small else np.concatenate([spans[0], *(x for _, x in seen)])
-        return Survey(spans[0], spans[1], spans[2] if len(spans) > 2 else None, some_x)
+    def _look(self) -> Survey:
+        if self.small:
+            x, t, sigma = self.whole
+            sigma_span = self._checked("sigma", *extent(sigma)[:2]) if sigma.size else None
+            x_span, t_span = self._checked("x", *extent(x)[:2]), self._checked("t", *extent(t)[:2])
+            return Survey(x_span, t_span, sigma_span, x, ())
+
+        def look(piece: Piece) -> tuple[list[tuple[float, float, int]], Array]:
+            extents = [extent(column) for column in piece if column.size]
+            return extents, piece.x[one_in(self.count // SAMPLE_ROWS, piece)]
+
+        by_piece, samples = zip(*self.map(look), strict=True)
+        spans = {}
+        for name, extents in zip(Piece._fields, zip(*by_piece, strict=True), strict=False):
+            lows, highs, _ = zip(*extents, strict=True)
+            spans[name] = self._checked(name, float(np.min(lows)), float(np.max(highs)))
+        fingerprints = tuple(tuple(found[2] for found in extents) for extents in by_piece)
+        some_x = np.concatenate([spans["x"], *samples])
+        return Survey(spans["x"], spans["t"], spans.get("sigma"), some_x, fingerprints)
+
+    def _checked(self, column: str, low: float, high: float) -> Span:
+        name = self._label + column
+        if low != low:
+            require_finite(name, np.concatenate([getattr(p, column) for p in self.pieces()]))
+        if column == "sigma" and low <= 0:
+            raise InputError(f"{name} must be above zero, but it goes down to {low}.")
+        top = max(-low, high)
+        least = low if column == "sigma" else top
+        if top and not 1 / MAGNITUDE <= least <= top <= MAGNITUDE:
+            raise InputError(
+                f"{name} runs from {low:g} to {high:g}, past the limit of {1 / MAGNITUDE:g} to "
+                f"{MAGNITUDE:g} in size. Give it in other units."
+            )
+        return low, high
 
     def distinct(self, enough: int, skip_zero: bool) -> int:
         """How many different x there are, counted no further than `enough`."""
@@ -172,10 +240,31 @@ class Rows:
                 break
         return min(found.size, enough)
 
-    def where(self, keep: Callable[[Array], np.ndarray], count: int) -> "Rows":
+    def where(self, keep: Callable[[Array], Mask], count: int) -> "Rows":
         """The `count` rows whose x passes `keep`. They are read only when used."""
 
         def chunks() -> Iterator[Piece]:
-            return (part for p in self.pieces() if (part := p.take(keep(p.x))).x.size)
+            return (piece.take(keep(piece.x)) for piece in self.pieces())
 
-        return Rows(chunks, count, self.x_origin)
+        return Rows(chunks, count, self.x_scale)
+
+
+def _refuse_to_read() -> Iterable[Piece]:
+    raise RuntimeError("These rows were not kept.")
+
+
+def _column(name: str, values: ArrayLike, size_of_x: int | None = None) -> Array:
+    column = as_numbers(name, values)
+    if column.ndim == 2 and column.shape[1] == 1:
+        column = column[:, 0]
+    if column.ndim != 1:
+        raise InputError(f"{name} must be one column, but its shape is {column.shape}.")
+    if not column.size:
+        raise InputError(f"{name} is empty; give at least one row.")
+    if size_of_x is not None and column.size != size_of_x:
+        raise InputError(
+            f"{name} has {column.size} values but x has {size_of_x}; give one for each row."
+        )
+    # Scores are computed later, when the caller may have reused its array. Copying a large one
+    # would cost more than the fit, so that is watched instead.
+    return column.copy() if column.size <= SMALL_ROWS else column

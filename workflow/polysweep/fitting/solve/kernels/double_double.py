@@ -6,7 +6,7 @@ An array of them has a leading axis of length 2: the high parts, then the low pa
 from typing import TypeAlias
 
 from polysweep.arrays import Array
-from polysweep.fitting.solve.kernels.lanes import Lanes, fma, inline, load, splat, store
+from polysweep.fitting.solve.kernels.lanes import Lanes, fma, inline, load, splat, sqrt, store
 
 Pair: TypeAlias = tuple[Lanes, Lanes]
 
@@ -19,6 +19,12 @@ def pair(value: float) -> Pair:
 @inline
 def get(array: Array, i: int, j: int, lane: int) -> Pair:
     return load(array, (0, i, j, lane)), load(array, (1, i, j, lane))
+
+
+@inline
+def one_lane(array: Array, i: int, j: int, lane: int) -> Pair:
+    """That lane's number in every lane."""
+    return splat(array[0, i, j, lane]), splat(array[1, i, j, lane])
 
 
 @inline
@@ -77,3 +83,9 @@ def mul_add(a: Pair, b: Pair, c: Pair) -> Pair:
 def reciprocal(a: Pair) -> Pair:
     guess = 1.0 / a[0]
     return tidy((guess, fma(-guess, a[1], fma(-guess, a[0], 1.0)) * guess))
+
+
+@inline
+def root(a: Pair) -> Pair:
+    guess = sqrt(a[0])
+    return tidy((guess, (fma(-guess, guess, a[0]) + a[1]) / (guess + guess)))

@@ -107,6 +107,15 @@ def _binade(builder: Any, a: Any) -> Any:
     return builder.bitcast(exponent, _VECTOR)
 
 
+def _stir(builder: Any, state: Any, values: Any) -> Any:
+    """Each step can be undone, so a change to one value always changes the result."""
+    bits = ir.VectorType(ir.IntType(64), WIDTH)
+    mixed = builder.add(builder.bitcast(state, bits), builder.bitcast(values, bits))
+    mixed = builder.xor(mixed, builder.lshr(mixed, bits([29] * WIDTH)))
+    mixed = builder.add(mixed, builder.shl(mixed, bits([13] * WIDTH)))
+    return builder.bitcast(mixed, _VECTOR)
+
+
 splat = _name()
 _elementwise(splat, 1, lambda builder, a: a)
 _elementwise(operator.add, 2, ir.IRBuilder.fadd)
@@ -120,6 +129,7 @@ sqrt = _elementwise(_name(), 1, _llvm("sqrt"))
 larger = _elementwise(_name(), 2, _larger)
 unless_below = _elementwise(_name(), 2, _unless_below)  # a, or 0 where |a| <= b
 binade = _elementwise(_name(), 1, _binade)  # the greatest power of two that is at most |a|
+stir = _elementwise(_name(), 2, _stir)  # a hash of the bits of a and b, which is not a number
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: list[Any]) -> Any:
@@ -177,7 +187,16 @@ def _take(typing: Any, column: Any, start: Any, stop: Any) -> Any:
     return _lanes(column, types.intp, types.intp), emit
 
 
-load, store, take = map(extending.intrinsic, (_load, _store, _take))
+def _first(typing: Any, lanes: Any) -> Any:
+    """`first(lanes)`: the first lane, as a float64."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.extract_element(values[0], ir.IntType(32)(0))
+
+    return types.float64(_lanes), emit
+
+
+load, store, take, first = map(extending.intrinsic, (_load, _store, _take, _first))
 _RAMP = np.repeat([1.0, 0.0], WIDTH)
 
 

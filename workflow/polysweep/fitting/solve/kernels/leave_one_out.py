@@ -25,6 +25,8 @@ from polysweep.fitting.solve.kernels.moments import slope, twice_u
 
 STEPS = 32
 TILE = STEPS * WIDTH
+TOTAL, SQUARES, LEVERAGE = range(3)  # Σ d, Σ d² and the greatest h
+_RESIDUAL, _H, _D, _REFERENCE_D, _Q = range(5)  # the state of each row
 
 
 @inline
@@ -61,7 +63,7 @@ def leave_one_out(
     count, size = factors.shape[0], factors.shape[1]
     sums = np.zeros((count, size, 3, WIDTH))
     phi = np.zeros((size + 1, STEPS, WIDTH))  # the last is τ
-    state = np.zeros((STEPS, 5, WIDTH))  # r, h, the latest d, the d to subtract, and q
+    state = np.zeros((STEPS, _Q + 1, WIDTH))
     gain, shift = slope(low, high), int(origin)
     for first in range(0, x.size, TILE):
         steps = -(-min(TILE, x.size - first) // (8 * WIDTH)) * 8
@@ -77,47 +79,47 @@ def leave_one_out(
             for k in range(shift, size):
                 store(phi, (k, step, 0), now)
                 now, before = fma(u2, now, -before), now
-            store(state, (step, 3, 0), splat(0.0))
+            store(state, (step, _REFERENCE_D, 0), splat(0.0))
 
         for cell in range(count):
             for step in range(steps):
-                store(state, (step, 0, 0), load(phi, (size, step, 0)))
-                store(state, (step, 1, 0), splat(0.0))
+                store(state, (step, _RESIDUAL, 0), load(phi, (size, step, 0)))
+                store(state, (step, _H, 0), splat(0.0))
             for m in range(needed):
                 y = factors[cell, m, size] * scale
-                total, spread = load(sums, (cell, m, 0, 0)), load(sums, (cell, m, 1, 0))
-                top = load(sums, (cell, m, 2, 0))
+                total, spread = load(sums, (cell, m, TOTAL, 0)), load(sums, (cell, m, SQUARES, 0))
+                top = load(sums, (cell, m, LEVERAGE, 0))
                 for step in range(0, steps, 8):  # Eight sums at once hide the latency of each.
                     first_four = last_four = (splat(0.0), splat(0.0), splat(0.0), splat(0.0))
                     for k in range(m + 1):
                         first_four = _add_term(first_four, phi, k, step, factors[cell, m, k])
                         last_four = _add_term(last_four, phi, k, step + 4, factors[cell, m, k])
                     for i in range(4):
-                        store(state, (step + i, 4, 0), first_four[i])
-                        store(state, (step + i + 4, 4, 0), last_four[i])
+                        store(state, (step + i, _Q, 0), first_four[i])
+                        store(state, (step + i + 4, _Q, 0), last_four[i])
                 for step in range(steps):
-                    q = load(state, (step, 4, 0))
-                    r, h = (
-                        fma(q, -y, load(state, (step, 0, 0))),
-                        fma(q, q, load(state, (step, 1, 0))),
-                    )
+                    q = load(state, (step, _Q, 0))
+                    r = fma(q, -y, load(state, (step, _RESIDUAL, 0)))
+                    h = fma(q, q, load(state, (step, _H, 0)))
                     left_out = r / (1.0 - h)
-                    d = fma(left_out, left_out, -load(state, (step, 3, 0)))
+                    d = fma(left_out, left_out, -load(state, (step, _REFERENCE_D, 0)))
                     total, spread, top = total + d, fma(d, d, spread), larger(top, h)
-                    store(state, (step, 0, 0), r)
-                    store(state, (step, 1, 0), h)
-                    store(state, (step, 2, 0), d)
-                store(sums, (cell, m, 0, 0), total)
-                store(sums, (cell, m, 1, 0), spread)
-                store(sums, (cell, m, 2, 0), top)
+                    store(state, (step, _RESIDUAL, 0), r)
+                    store(state, (step, _H, 0), h)
+                    store(state, (step, _D, 0), d)
+                store(sums, (cell, m, TOTAL, 0), total)
+                store(sums, (cell, m, SQUARES, 0), spread)
+                store(sums, (cell, m, LEVERAGE, 0), top)
             if paired and cell == 0:
                 for step in range(steps):
-                    store(state, (step, 3, 0), load(state, (step, 2, 0)))
+                    store(state, (step, _REFERENCE_D, 0), load(state, (step, _D, 0)))
     result = np.zeros((count, size, 3))
     for cell in range(count):
         for m in range(needed):
             for lane in range(WIDTH):
-                result[cell, m, 0] += sums[cell, m, 0, lane]
-                result[cell, m, 1] += sums[cell, m, 1, lane]
-                result[cell, m, 2] = max(result[cell, m, 2], sums[cell, m, 2, lane])
+                result[cell, m, TOTAL] += sums[cell, m, TOTAL, lane]
+                result[cell, m, SQUARES] += sums[cell, m, SQUARES, lane]
+                result[cell, m, LEVERAGE] = max(
+                    result[cell, m, LEVERAGE], sums[cell, m, LEVERAGE, lane]
+                )
     return result

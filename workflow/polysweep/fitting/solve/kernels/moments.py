@@ -4,9 +4,11 @@ Row n has basis functions φ_k = f T_k(u) and target τ = t unit/σ, where u is 
 [-1, 1], T_k is a Chebyshev polynomial, and f is unit/σ, times x for a fit through the origin.
 The moments are an array [2, degree + 2, 3] of double-doubles:
 
+          SQUARE        BAND            TARGET
     [0]   Σ φ_0²        Σ τ²            Σ φ_0 τ
     [k]   Σ φ_k²        Σ φ_k φ_(k-1)   Σ φ_k τ
-    [-1]  Σ (unit/σ)²,  if there is a σ
+    [-1]  Σ (unit/σ)²                   Σ τ unit/σ
+          if there is a σ               if through the origin
 
 As 2 T_i T_j = T_(i+j) + T_|i-j|, these give all of the chapter's A and T (exercise 1.1).
 """
@@ -27,31 +29,14 @@ from polysweep.fitting.solve.kernels.lanes import (
     larger,
     live,
     splat,
-    store,
     take,
 )
 
 BLOCK = 1 << 14  # Rows summed together. Fixed, so that the thread count cannot change a bit.
 STEPS = 64  # Rows a lane adds up before its sums are tidied.
 TILE = STEPS * WIDTH
-
-
-@kernel
-def extent(column: Array) -> tuple[float, float]:
-    """The least and the greatest value; NaN if any value is not finite."""
-    rows = column.size
-    most, least, finite = splat(column[0]), splat(-column[0]), splat(0.0)
-    for row in range(0, rows, WIDTH):
-        values = take(column, row, rows)
-        most, least, finite = larger(most, values), larger(least, -values), finite + values * 0.0
-    lanes = np.empty((2, WIDTH))
-    store(lanes, (0, 0), finite - least)
-    store(lanes, (1, 0), finite + most)
-    low, high, check = lanes[0, 0], lanes[1, 0], 0.0
-    for lane in range(WIDTH):
-        low, high = min(low, lanes[0, lane]), max(high, lanes[1, lane])
-        check += lanes[0, lane] * 0.0
-    return low + check, high + check
+SQUARE, BAND, TARGET = range(3)
+_EVEN_PHI, _ODD_PHI, _TWICE_U, _TAU = range(4)  # what a tile holds for each row
 
 
 @inline
@@ -135,7 +120,7 @@ def sum_blocks(
 ) -> Array:
     """The moments of each block of rows. `sigma` may be empty; `reach` bounds every |T_k(u)|."""
     blocks = np.empty((-(-x.size // BLOCK), 2, size + 1, 3))
-    tile = np.empty((2, 4, STEPS + 1, WIDTH))  # φ of even k, φ of odd k, 2u, τ
+    tile = np.empty((2, _TAU + 1, STEPS + 1, WIDTH))
     sums = np.empty((2, size + 1, 3, WIDTH))
     gain, zero = slope(low, high), splat(0.0)
     for block in range(blocks.shape[0]):
@@ -145,7 +130,7 @@ def sum_blocks(
         stop = min(x.size, (block + 1) * BLOCK)
         for first in range(block * BLOCK, stop, TILE):
             steps = -(-min(TILE, stop - first) // WIDTH)
-            top_f, top_tau, mass = zero, zero, (zero, zero)
+            top_f, top_tau, mass, summed = zero, zero, (zero, zero), (zero, zero)
             for step in range(steps):
                 row = first + step * WIDTH
                 xs, used = take(x, row, stop), live(row, stop)
@@ -154,38 +139,44 @@ def sum_blocks(
                     f = dd.mul(f, dd.reciprocal((take(sigma, row, stop) * (1 / unit), zero)))
                     tau, mass = dd.mul(tau, f), dd.tidy(dd.mul_add(f, f, mass))
                 if origin:
+                    summed = dd.tidy(dd.mul_add(f, tau, summed))
                     f = dd.mul(f, (xs, zero))
-                dd.put(tile, 0, step, 0, f)
-                dd.put(tile, 2, step, 0, twice_u(xs, low, gain))
-                dd.put(tile, 3, step, 0, tau)
+                dd.put(tile, _EVEN_PHI, step, 0, f)
+                dd.put(tile, _TWICE_U, step, 0, twice_u(xs, low, gain))
+                dd.put(tile, _TAU, step, 0, tau)
                 top_f, top_tau = larger(top_f, fabs(f[0])), larger(top_tau, fabs(tau[0]))
-            _bank(sums, size, 0, mass, zero)
+            _bank(sums, size, SQUARE, mass, zero)
+            _bank(sums, size, TARGET, summed, zero)
 
+            # Each sum starts from an offset of three times the most that it can reach.
             top = top_f * reach
             grid = 6.0 * binade(1.01 * top)
             phi_phi, phi_tau = 3.0 * steps * top * top, 3.0 * steps * top * top_tau
             tau_tau = 3.0 * steps * top_tau * top_tau
             square, band, target = (phi_phi, zero), (tau_tau, zero), (phi_tau, zero)
             for step in range(steps):
-                f, tau = dd.get(tile, 0, step, 0), dd.get(tile, 3, step, 0)
+                f, tau = dd.get(tile, _EVEN_PHI, step, 0), dd.get(tile, _TAU, step, 0)
                 square, band = _gather(f, f, square), _gather(tau, tau, band)
                 target = _gather(f, tau, target)
-                phi = dd.scale(dd.mul(f, dd.get(tile, 2, step, 0)), 0.5)
-                dd.put(tile, 0, step, 0, _snap(f, grid))
-                dd.put(tile, 1, step, 0, _snap(phi, grid))
+                phi = dd.scale(dd.mul(f, dd.get(tile, _TWICE_U, step, 0)), 0.5)
+                dd.put(tile, _EVEN_PHI, step, 0, _snap(f, grid))
+                dd.put(tile, _ODD_PHI, step, 0, _snap(phi, grid))
             for k in range(size):
+                now, other = (_ODD_PHI, _EVEN_PHI) if k % 2 else (_EVEN_PHI, _ODD_PHI)
                 if k:
                     square, band, target = (phi_phi, zero), (phi_phi, zero), (phi_tau, zero)
                     for step in range(steps):
-                        phi, before = dd.get(tile, k % 2, step, 0), dd.get(tile, 1 - k % 2, step, 0)
+                        phi, before = dd.get(tile, now, step, 0), dd.get(tile, other, step, 0)
                         square, band = _gather(phi, phi, square), _gather(phi, before, band)
-                        target = _gather(phi, dd.get(tile, 3, step, 0), target)
+                        target = _gather(phi, dd.get(tile, _TAU, step, 0), target)
                         if k + 1 < size:
-                            after = _next_chebyshev(dd.get(tile, 2, step, 0), phi, before, grid)
-                            dd.put(tile, 1 - k % 2, step, 0, after)
-                _bank(sums, k, 0, square, phi_phi)
-                _bank(sums, k, 1, band, phi_phi if k else tau_tau)
-                _bank(sums, k, 2, target, phi_tau)
+                            after = _next_chebyshev(
+                                dd.get(tile, _TWICE_U, step, 0), phi, before, grid
+                            )
+                            dd.put(tile, other, step, 0, after)
+                _bank(sums, k, SQUARE, square, phi_phi)
+                _bank(sums, k, BAND, band, phi_phi if k else tau_tau)
+                _bank(sums, k, TARGET, target, phi_tau)
 
         for k in range(size + 1):
             for j in range(3):

@@ -12,8 +12,10 @@ import numpy as np
 
 from polysweep.arrays import Array
 from polysweep.fitting.solve.kernels import double_double as dd
+from polysweep.fitting.solve.kernels.double_double import Pair
 from polysweep.fitting.solve.kernels.lanes import (
     WIDTH,
+    Lanes,
     fabs,
     fma,
     inline,
@@ -26,13 +28,17 @@ from polysweep.fitting.solve.kernels.lanes import (
     take,
     unless_below,
 )
-from polysweep.fitting.solve.kernels.moments import slope, twice_u
+from polysweep.fitting.solve.kernels.moments import BAND, TARGET, slope, twice_u
 
 EPSILON = 2.0**-98  # The relative error of the moments and of the elimination, with a margin.
 DIGITS = 1e-9  # Each weight is right to this fraction of itself,
 FLOOR = 1e-7  # or of FLOOR max|t| / max|x|^i if that is larger, which allows for true zeros.
 CURVE = 1e-11  # The fitted values are right to this fraction of t.
 TINY = 1e-280  # Below this a double-double starts to underflow.
+
+RISK, CONDITION, CORRECTION = range(3)  # the checks that `solve` returns
+_MINUS_LD, _OVER_D, _WEIGHT = range(3)  # its work: a row of -L D, 1/d, and the latest weights
+_SCALE, _CARRIED, _ROUNDED = range(3)  # its bounds: sqrt(K_jj), and each weight's two error terms
 
 
 @inline
@@ -56,31 +62,45 @@ def normal_equations(moments: Array, origin: bool) -> Array:
         for j in range(i + 1):
             total = dd.add(dd.get(sums, i + j, 0, 0), dd.get(sums, i - j, 0, 0))
             dd.put(system, i + shift, j + shift, 0, dd.scale(total, 0.5))
-        dd.put(system, size, i + shift, 0, (splat(moments[0, i, 2]), splat(moments[1, i, 2])))
-    dd.put(system, size, size, 0, (splat(moments[0, 0, 1]), splat(moments[1, 0, 1])))
+        dd.put(
+            system, size, i + shift, 0, (splat(moments[0, i, TARGET]), splat(moments[1, i, TARGET]))
+        )
+    dd.put(system, size, size, 0, (splat(moments[0, 0, BAND]), splat(moments[1, 0, BAND])))
     return system
+
+
+@inline
+def expand_basis(
+    size: int, low: float, high: float, origin: bool, unit: float, centres: Array
+) -> Array:
+    """[k, i] is the coefficient in φ_k of the product of (x - z) / unit over the first i centres.
+
+    It comes from Chebyshev's recurrence. Through the origin the first centre must be zero.
+    """
+    terms, shift = _zeros(size, size, WIDTH), int(origin)
+    gain = slope(low, high)
+    step = dd.tidy(dd.mul(gain, dd.pair(unit)))
+    for i in range(shift, size):
+        offset = twice_u(splat(centres[i]), low, gain)
+        for k in range(i, size):
+            if k == shift:
+                value = dd.pair(unit if origin else 1.0)
+            else:
+                value = dd.mul(offset, dd.get(terms, k - 1, i, 0))
+                if i:
+                    value = dd.mul_add(step, dd.get(terms, k - 1, i - 1, 0), value)
+                if k == shift + 1:
+                    value = dd.scale(dd.tidy(value), 0.5)
+                else:
+                    value = dd.add(value, dd.neg(dd.get(terms, k - 2, i, 0)))
+            dd.put(terms, k, i, 0, value)
+    return terms
 
 
 @kernel
 def to_powers(size: int, low: float, high: float, origin: bool, unit: float) -> Array:
-    """C transposed: [k, i] is the coefficient of (x / unit)^i in φ_k, by Chebyshev's recurrence."""
-    powers, shift = _zeros(size, size, WIDTH), int(origin)
-    gain = slope(low, high)
-    offset, gain = twice_u(splat(0.0), low, gain), dd.tidy(dd.mul(gain, dd.pair(unit)))
-    for k in range(shift, size):
-        for i in range(shift, k + 1):
-            if k == shift:
-                value = dd.pair(unit if origin else 1.0)
-            else:
-                value = dd.mul(offset, dd.get(powers, k - 1, i, 0))
-                if i:
-                    value = dd.mul_add(gain, dd.get(powers, k - 1, i - 1, 0), value)
-                if k == shift + 1:
-                    value = dd.scale(dd.tidy(value), 0.5)
-                else:
-                    value = dd.add(value, dd.neg(dd.get(powers, k - 2, i, 0)))
-            dd.put(powers, k, i, 0, value)
-    return powers
+    """C transposed: [k, i] is the coefficient of (x / unit)^i in φ_k."""
+    return expand_basis(size, low, high, origin, unit, np.zeros(size))
 
 
 @kernel
@@ -101,15 +121,17 @@ def solve(
         weights       [M, power, λ]
         coefficients  [2, M, k, λ]
         factors       [2, M, k, λ]: Z_M / sqrt(d_M), and y_M sqrt(d_M) in the last k
-        risk          [M, λ]: the error bound over the error allowed; trust a cell below 1
+        checks        [RISK, M, λ]: the error bound over the error allowed; trust a cell below 1
+                      [CONDITION, M, λ]: how much the elimination can magnify an error in K
+                      [CORRECTION, M, λ]: the relative error of that sqrt(d_M), which is a float64
     """
     size = powers.shape[1]
     padded = -(-lambdas.size // WIDTH) * WIDTH
-    weights, risk = np.zeros((size, size, padded)), np.empty((size, padded))
+    weights, checks = np.zeros((size, size, padded)), np.empty((CORRECTION + 1, size, padded))
     coefficients, factors = _zeros(size, size, padded), _zeros(size, size + 1, padded)
     penalty, lower = _zeros(size, size, WIDTH), _zeros(size + 1, size + 1, WIDTH)
-    inverse, work = _zeros(size, size, WIDTH), _zeros(4, size + 1, WIDTH)
-    bound = _zeros(2, size, WIDTH)  # [0, 0]: s_j; [0, 1] and [1, 1]: each weight's two error terms
+    inverse, work = _zeros(size, size, WIDTH), _zeros(_WEIGHT + 1, size + 1, WIDTH)
+    bound = np.zeros((_ROUNDED + 1, size, WIDTH))
     for i in range(size):
         for j in range(i + 1):
             total = dd.pair(0.0)
@@ -120,7 +142,7 @@ def solve(
 
     for lane in range(0, padded, WIDTH):
         lam = dd.mul((take(lambdas, lane, lambdas.size), splat(0.0)), dd.pair(strength))
-        # K = L D Lᵀ, row by row. b is one more row, and its row of L is y. work[1] is 1/d.
+        # K = L D Lᵀ, row by row. b is one more row, and its row of L is y.
         for i in range(size + 1):
             for j in range(min(i + 1, size)):
                 total = dd.get(system, i, j, 0)
@@ -129,20 +151,22 @@ def solve(
                 if origin and i == 0:
                     total = dd.pair(mass)
                 if i == j:
-                    store(bound, (0, 0, i, 0), sqrt(fma(lam[0], TINY, larger(total[0], mass))))
+                    store(bound, (_SCALE, i, 0), sqrt(fma(lam[0], TINY, larger(total[0], mass))))
                 for p in range(j):
-                    total = dd.mul_add(dd.get(work, 0, p, 0), dd.get(lower, j, p, 0), total)
+                    total = dd.mul_add(dd.get(work, _MINUS_LD, p, 0), dd.get(lower, j, p, 0), total)
                 total = dd.two_sum(total[0], total[1])
                 if i == j:
-                    dd.put(work, 1, j, 0, dd.reciprocal(total))
+                    dd.put(work, _OVER_D, j, 0, dd.reciprocal(total))
                 else:
-                    dd.put(work, 0, j, 0, dd.neg(total))
-                    dd.put(lower, i, j, 0, dd.tidy(dd.mul(total, dd.get(work, 1, j, 0))))
+                    dd.put(work, _MINUS_LD, j, 0, dd.neg(total))
+                    dd.put(lower, i, j, 0, dd.tidy(dd.mul(total, dd.get(work, _OVER_D, j, 0))))
 
         reach, condition = sqrt(splat(system[0, size, size, 0])), splat(0.0)
         for m in range(size):
             # A negative pivot makes this NaN, which fails this degree and every higher one.
-            root = sqrt(dd.get(work, 1, m, 0)[0])
+            high, low = dd.get(work, _OVER_D, m, 0)
+            root = sqrt(high)
+            store(checks, (CORRECTION, m, lane), (fma(-root, root, high) + low) / high * 0.5)
             y, over_d, g = dd.get(lower, size, m, 0), root * root, splat(0.0)
             for j in range(m + 1):
                 z = dd.pair(-1.0 if j == m else 0.0)
@@ -153,7 +177,7 @@ def solve(
                 dd.put(factors, m, j, lane, dd.mul(z, (root, splat(0.0))))
                 a = dd.get(coefficients, m - 1, j, lane) if j < m else dd.pair(0.0)
                 dd.put(coefficients, m, j, lane, dd.tidy(dd.mul_add(y, z, a)))
-                g = fma(fabs(z[0]), load(bound, (0, 0, j, 0)), g)
+                g = fma(fabs(z[0]), load(bound, (_SCALE, j, 0)), g)
             store(factors, (0, m, size, lane), y[0] / root)
             reach, condition = fma(fabs(y[0]), g, reach), fma(g * g, over_d, condition)
 
@@ -170,43 +194,60 @@ def solve(
                 column = dd.two_sum(column[0], column[1])
                 w, carried, rounded = dd.pair(0.0), splat(0.0), splat(0.0)
                 if i < m:
-                    w, (carried, rounded) = dd.get(work, 2, i, 0), dd.get(bound, 1, i, 0)
+                    w = dd.get(work, _WEIGHT, i, 0)
+                    carried, rounded = load(bound, (_CARRIED, i, 0)), load(bound, (_ROUNDED, i, 0))
                 w = dd.tidy(dd.mul_add(y, column, w))
                 carried = fma(fabs(column[0]), g * over_d, carried)
                 rounded = fma(size_of_terms, fabs(y[0]), rounded)
-                dd.put(work, 2, i, 0, w)
-                dd.put(bound, 1, i, 0, (carried, rounded))
+                dd.put(work, _WEIGHT, i, 0, w)
+                store(bound, (_CARRIED, i, 0), carried)
+                store(bound, (_ROUNDED, i, 0), rounded)
                 error = fma(fma(reach, carried, rounded), EPSILON, TINY)
                 store(weights, (m, i, lane), unless_below(w[0], error))
                 total_risk = total_risk + error / (larger(fabs(w[0]), floor) * DIGITS) + w[0] * 0.0
                 floor /= top_x
-            store(risk, (m, lane), total_risk)
-    return weights, coefficients, factors, risk
+            store(checks, (RISK, m, lane), total_risk)
+            store(checks, (CONDITION, m, lane), condition)
+    return weights, coefficients, factors, checks
+
+
+@inline
+def squared_error(
+    system: Array,
+    coefficients: Array,
+    row: int,
+    degree: int,
+    lane: int,
+    targets: bool,
+    spread: float,
+) -> tuple[Pair, Lanes]:
+    """Σ (y - τ)², or Σ y² without `targets`, and a bound on its rounding error.
+
+    y is one `row` of the coefficients. `spread` bounds sqrt(Σ φ_k²) for every k.
+    """
+    last = system.shape[1] - 1
+    total = dd.get(system, last, last, 0) if targets else dd.pair(0.0)
+    reach = sqrt(total[0])
+    for i in range(degree + 1):
+        a = dd.get(coefficients, row, i, lane)
+        half = dd.mul(dd.scale(dd.get(system, i, i, 0), 0.5), a)
+        for j in range(i):
+            half = dd.mul_add(dd.get(system, i, j, 0), dd.get(coefficients, row, j, lane), half)
+        if targets:
+            half = dd.add(half, dd.neg(dd.get(system, last, i, 0)))
+        total = dd.mul_add(dd.scale(a, 2.0), half, total)
+        reach = fma(fabs(a[0]), spread, reach)
+    return total, reach * reach * EPSILON
 
 
 @kernel
 def squares(system: Array, coefficients: Array, targets: bool, spread: float) -> Array:
-    """[0, M, λ] is Σ (y - τ)², or Σ y² without `targets`; [1, M, λ] bounds its rounding error.
-
-    `spread` bounds sqrt(Σ φ_k²) for every k.
-    """
+    """`squared_error` of every cell: [0, M, λ] is the sum, and [1, M, λ] the bound."""
     size = system.shape[1] - 1
     result = np.empty((2, size, coefficients.shape[3]))
     for lane in range(0, result.shape[2], WIDTH):
         for m in range(size):
-            total = dd.get(system, size, size, 0) if targets else dd.pair(0.0)
-            reach = sqrt(total[0])
-            for i in range(m + 1):
-                a = dd.get(coefficients, m, i, lane)
-                half = dd.mul(dd.scale(dd.get(system, i, i, 0), 0.5), a)
-                for j in range(i):
-                    half = dd.mul_add(
-                        dd.get(system, i, j, 0), dd.get(coefficients, m, j, lane), half
-                    )
-                if targets:
-                    half = dd.add(half, dd.neg(dd.get(system, size, i, 0)))
-                total = dd.mul_add(dd.scale(a, 2.0), half, total)
-                reach = fma(fabs(a[0]), spread, reach)
+            total, rounding = squared_error(system, coefficients, m, m, lane, targets, spread)
             store(result, (0, m, lane), total[0] + total[1])
-            store(result, (1, m, lane), reach * reach * EPSILON)
+            store(result, (1, m, lane), rounding)
     return result

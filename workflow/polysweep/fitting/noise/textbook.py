@@ -1,0 +1,106 @@
+"""The textbook model of one fit: the noise is even and independent, or its σ is known.
+
+All that needs the rows is done at once, so that a model does not keep them alive. The rest waits
+until it is used.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from polysweep.errors import InputError
+from polysweep.fitting.model.lazy import Lazy
+from polysweep.fitting.model.model import Model, Uncertainty
+from polysweep.fitting.model.nested import Nested
+from polysweep.fitting.model.noise import Noise
+from polysweep.fitting.noise.forms import About, band_form, even_centres, from_basis, stable_form
+from polysweep.fitting.noise.profile import sigma_profile
+from polysweep.fitting.noise.uncertainty import estimate, solve_for_statistics
+from polysweep.fitting.solve.fits import Cell, Fits, solve
+from polysweep.fitting.solve.problem import Problem
+from polysweep.fitting.solve.single import Single, Statistics, leja_points, single
+
+_WELL_SPREAD = 1e8  # Below this condition, the rows leave no gap that a nested form must avoid.
+_FEW_ROWS = 64  # Searching so few for centres costs nothing.
+
+
+def textbook_model(problem: Problem, degree: int, lam: float) -> Model:
+    """The fit of one degree, which the problem's basis must reach, at one λ."""
+    return model_of(solve(problem, np.array([degree]), np.array([float(lam)])), Cell(0, 0))
+
+
+def model_of(fits: Fits, cell: Cell, known_sd: float | None = None) -> Model:
+    """The fit of one cell. `known_sd` is the σ of every row, for rows that have none."""
+    problem, basis, top_t = fits.problem, fits.problem.basis, fits.problem.top_t
+    degree, lam = fits.degrees.item(cell.row), fits.lambdas.item(cell.column)
+    if cell in fits.refusals:
+        raise InputError(f"Degree {degree} at λ = {lam:g} has no answer: {fits.refusals[cell]}.")
+    weights = fits.weights[cell.row, cell.column, : degree + 1].copy()
+    curve_degree = degree
+    while curve_degree and not weights[curve_degree]:
+        curve_degree -= 1
+
+    quick = single(fits, cell, curve_degree)
+    centres = _centres(problem, degree, quick.condition)
+    about: About = quick.curve.nested
+    if solution := fits.precise.get(cell):
+        coefficients = solution.coefficients[None, curve_degree, : degree + 1]
+        about = from_basis(basis, coefficients, solution.digits)
+
+    return Model(
+        weights.copy(),
+        lam,
+        problem.objective,
+        problem.survey.x,
+        problem.rows.count,
+        Lazy(lambda: stable_form(basis, about, weights, top_t, centres())),
+        Lazy(_uncertainty(problem, degree, lam, quick, centres, known_sd)),
+        problem.rows.x_scale,
+    )
+
+
+def _centres(problem: Problem, degree: int, condition: float) -> Callable[[], list[float]]:
+    basis = problem.basis
+    if problem.rows.count > _FEW_ROWS and condition < _WELL_SPREAD:
+        return lambda: even_centres(basis, degree)
+    centres = leja_points(problem.rows, degree, basis.origin)
+    return lambda: centres
+
+
+def _uncertainty(
+    problem: Problem,
+    degree: int,
+    lam: float,
+    quick: Single,
+    centres: Callable[[], list[float]],
+    known_sd: float | None,
+) -> Callable[[], Uncertainty]:
+    weighted, unit = problem.objective.weighted, problem.basis.unit
+    known_noise = None
+    if weighted:
+        typical = unit * math.sqrt(problem.rows.count / problem.sums.mass)
+        known_noise = Noise(typical, math.inf, known=True, profile=sigma_profile(problem.rows))
+    elif known_sd is not None:
+        known_noise = Noise(known_sd, math.inf, known=True)
+
+    def record(found: Statistics, about: About) -> Uncertainty:
+        def band() -> tuple[Nested, ...]:
+            return band_form(about, centres())
+
+        return Uncertainty(
+            found.standard_errors,
+            found.covariance,
+            found.residual_sd,
+            found.r_squared,
+            found.r_squared_about_mean,
+            found.variance / (unit * unit) if weighted else math.nan,
+            known_noise or Noise(found.residual_sd, found.dof),
+            Lazy(band),
+        )
+
+    statistics = quick.statistics
+    if statistics and known_sd is None:
+        return lambda: record(statistics, quick.band.nested)
+    kept, sd = problem.without_rows(), unit if weighted else known_sd
+    return lambda: record(*estimate(solve_for_statistics(kept, lam, degree), sd))
