@@ -10,7 +10,8 @@ import polysweep
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from polysweep.data.generators import Generator
+from polysweep.data.generators import generate
+from polysweep.study.settings import GeneratorSettings
 
 NIST = ["Norris", "Pontius", "Filip", *(f"Wampler{k}" for k in range(1, 6)), "NoInt1", "NoInt2"]
 RANDOM = np.random.default_rng(0)
@@ -37,7 +38,8 @@ def test_nist(reference, name):
 
 @pytest.mark.parametrize("loss", ["mean", "sum"])
 def test_the_books_grid_is_within_one_ulp(loss):
-    x, t = Generator("book", 1144108930, "sine", 0.3, "linspace", [10], 1).training(10)
+    book = generate(GeneratorSettings("book", 1144108930, "sine", 0.3, "linspace", (10,), 1))["n10"]
+    x, t = book.x, book.t
     lambdas = [0, *np.exp(np.linspace(-35, 0, 100))]
     grid = polysweep.sweep(x, t, range(10), lambdas, loss=loss)
     for column, lam in enumerate(lambdas):
