@@ -4,7 +4,7 @@ FETCHED := $(filter .tools/bin/uv,$(UV))
 RUN := "$(UV)" run --locked
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: all test lint verify benchmark slurm-check pictures
+.PHONY: all test test-lowest lint verify benchmark slurm-check pictures
 
 all: $(FETCHED)
 	$(RUN) snakemake --cores all
@@ -12,10 +12,21 @@ all: $(FETCHED)
 test: $(FETCHED)
 	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
+# The tests, with each dependency at the lower bound that pyproject.toml gives it.
+LOWEST := .tools/lowest
+test-lowest: $(FETCHED)
+	"$(UV)" venv --quiet --clear --python 3.11 $(LOWEST)
+	"$(UV)" pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps \
+		--extra slurm pyproject.toml --output-file $(LOWEST)/bounds.txt >/dev/null
+	"$(UV)" pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/bounds.txt \
+		--editable ".[slurm]" --group dev
+	$(LOWEST)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ONLY)
+
 lint: $(FETCHED)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy --strict
+	$(RUN) lint-imports --no-cache
 	$(RUN) snakefmt --check Snakefile workflow/rules
 	$(RUN) snakemake --lint
 

@@ -1,6 +1,7 @@
 """Run the real programs, as a user's shell would."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,17 +13,17 @@ EXAMPLE = ROOT / "docs/examples/calibration.csv"
 
 
 def environment(**changes):
-    dropped = ("PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
+    dropped = ("PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "SNAKEMAKE_PROFILE")
     return {key: value for key, value in os.environ.items() if key not in dropped} | changes
 
 
-def call(*words, cwd=None, fails=False, env=None, **options):
+def call(*words, cwd=None, fails=False, env=None, piped="", **options):
     """The output of a command, which must fail or succeed as `fails` says, with no traceback."""
     done = subprocess.run(
         list(map(str, words)),
         cwd=cwd,
         env=environment(**env or {}),
-        stdin=subprocess.DEVNULL,
+        input=piped,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
@@ -43,9 +44,23 @@ def snakemake(*words, cwd, cores="all", **options):
     return call(BIN / "snakemake", *own, "--cores", cores, *words, cwd=cwd, **options)
 
 
+def jobs_in(log):
+    """The (rule, study) of each job in Snakemake's log, but for those that only copy."""
+    jobs = re.findall(r"rule (\w+):\n(?:    .*\n)*?    wildcards: study=([^,\n]+)", log)
+    return {job for job in jobs if not job[0].endswith(("dataset", "table", "figure"))}
+
+
+def edit(path, old, new):
+    """Keep the file's size and time, so that only its content tells."""
+    before, text = path.stat(), path.read_text("utf-8")
+    assert old in text and len(old) == len(new)
+    path.write_text(text.replace(old, new), "utf-8")
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
 def copy_project(to):
     """What a clone holds, and the compiled kernels to save time."""
-    for name in ("workflow", "config", "docs"):
+    for name in ("workflow", "config", "docs", "profiles"):
         shutil.copytree(ROOT / name, to / name)
     for name in ("Snakefile", "pyproject.toml", "uv.lock", "README.md", "LICENSE", ".gitignore"):
         shutil.copy2(ROOT / name, to / name)

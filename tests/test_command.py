@@ -81,6 +81,19 @@ def test_fit_prints_plain_and_ridge_weights(tmp_path):
     assert ridge == pytest.approx(np.linalg.solve([[4, 60], [60, 1401]], [129, 2980]))
 
 
+def test_fit_reads_standard_input_and_takes_the_reading_options():
+    piped = "a;b\n1;1,500\n2;2,500\n3;3,500\n4;99\n"
+    options = ["--x", "a", "--y", "b", "--decimal", "comma", "--rows", "1:4", "--noise", "even"]
+    (model,) = objects(polysweep("fit", "-", "--degree", 1, "--json", *options, piped=piped))
+    assert model["weights"] == [0.5, 1]
+
+
+def test_help_shows_no_value_beside_a_flag():
+    for words in ([], ["run"], ["fit"]):
+        shown = polysweep(*words, "--help")
+        assert "--help" in shown and "bool" not in shown.lower()
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -92,6 +105,15 @@ def test_fit_prints_plain_and_ridge_weights(tmp_path):
         ("run rows.csv --out o", "--degree"),
         ("run rows.csv --out o --max-degree 99", "limit of 30"),
         ("run rows.csv --out o --degree 1 --no-such-option", "--no-such-option"),
+        ("run rows.csv --out o --max-degre=2", "--max-degre. Did you mean --max-degree?"),
+        ("run rows.csv --out o --croes 1", "--croes. Did you mean --cores?"),
+        ("run rows.csv more.csv --out o", "Unexpected argument more.csv"),
+        ("run - --out o", "Use fit -"),
+        ("run rows.csv --out o --out p", "--out is given 2 times"),
+        ("fit rows.csv --degree 1 --t x --y=t", "--t or --y is given 2 times"),
+        ("predict model.json 1 --level 0.9 --level 0.5", "--level is given 2 times"),
+        ("fit rows.csv --degree 1 --outliers auto", "--outliers is for choosing"),
+        ("run s.yaml --out o --decimal comma", "Set file.decimal in s.yaml"),
         ("predict rows.csv 1", "damaged"),
         ("verify .", "no finished study"),
     ],
@@ -200,6 +222,21 @@ def test_files_that_it_did_not_write_are_left_alone(tmp_path):
     assert "has been changed" in polysweep(
         "run", EXAMPLE, "--out", tmp_path, "--degree", 1, fails=True
     )
+    (tmp_path / "tables/weights.md").unlink()
+    polysweep("run", EXAMPLE, "--out", tmp_path)
+    assert contents(tmp_path) == built
+    assert objects(polysweep("fit", EXAMPLE, "--json")) == [model_in(tmp_path)]
+
+
+def test_a_study_that_fails_is_named_and_the_others_arrive(tmp_path):
+    (tmp_path / "s.yaml").write_text(
+        f"""studies:
+          good: {{generator: , show: {{figures: []}}}}
+          bad: {{file: {{path: '{EXAMPLE}', x: nothing}}}}"""
+    )
+    said = polysweep("run", "s.yaml", "--out", "o", "--keep-going", cwd=tmp_path, fails=True)
+    assert said.startswith("Error: Study 'bad': ") and "nothing" in said
+    assert (tmp_path / "o/good/report.html").exists() and not (tmp_path / "o/bad").exists()
 
 
 def test_parquet_parts_are_streamed_in_place_and_drawn_as_a_density(tmp_path):
@@ -212,5 +249,5 @@ def test_parquet_parts_are_streamed_in_place_and_drawn_as_a_density(tmp_path):
     assert "generalised cross-validation" in polysweep("run", "parts", "--out", "o", cwd=tmp_path)
     rows = pd.concat(parts)
     assert model_in(tmp_path / "o")["weights"] == pytest.approx(np.polyfit(rows.x, rows.t, 2)[::-1])
-    assert pd.read_parquet(tmp_path / "o/analysis/points.parquet").sum().tolist() == [1_200_000] * 2
+    assert pd.read_parquet(tmp_path / "o/analysis/density.parquet").sum().tolist() == [1_200_000] * 2
     assert sum(map(len, contents(tmp_path / "o").values())) < 3e6

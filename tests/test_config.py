@@ -1,27 +1,32 @@
 """Configs as people type them, and as they mistype them."""
 
+import json
+import math
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 import yaml
 from commands import EXAMPLE, ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from polysweep.cli.options import STUDY_OPTIONS
 from polysweep.errors import InputError
-from polysweep.pipeline.plan import plans
+from polysweep.study import layout
 from polysweep.study.config import read_yaml, resolve
 from polysweep.study.paths import SCHEMA
+from polysweep.study.settings import Span
 
 STUDY = yaml.safe_load(SCHEMA.read_bytes())["properties"]["studies"]["additionalProperties"]
 
 
 def load(tmp_path, text):
     (tmp_path / "config.yaml").write_text(text, "utf-8")
-    studies = resolve(read_yaml(tmp_path / "config.yaml"), tmp_path)
-    for plan in plans(studies, tmp_path / "out", single=False):
-        plan.job("report")
-    return studies
+    return resolve(read_yaml(tmp_path / "config.yaml"), tmp_path)
+
+
+def through_json(studies):
+    config = {"studies": {name: study.to_dict() for name, study in studies.items()}}
+    return resolve(json.loads(json.dumps(config, allow_nan=False)))
 
 
 def test_numbers_and_lists_as_people_type_them(tmp_path):
@@ -35,20 +40,29 @@ def test_numbers_and_lists_as_people_type_them(tmp_path):
             show:
         """,
     )["2024"]
-    generator, grid = study["generator"], study["grid"]
-    assert (generator["noise"], generator["sizes"], generator["function"]) == (1e-8, [100], [1, 2])
-    assert generator["seed"] == 12345678901234567891
-    assert (grid["loss"], grid["through_origin"]) == (["mean"], True)
-    assert grid["extra_ln_lambda"] == ["-inf", "-inf", -3]
+    generator, grid = study.generator, study.grid
+    assert (generator.noise, generator.sizes, generator.function) == (1e-8, (100,), (1, 2))
+    assert generator.seed == 12345678901234567891
+    assert (grid.loss, grid.through_origin) == (("mean",), True)
+    assert grid.extra_ln_lambda == (-math.inf, -math.inf, -3)
+
+
+def test_a_range_of_lines_is_not_taken_for_base_60(tmp_path):
+    studies = load(tmp_path, f"studies:
+  a:
+    file:
+      path: {EXAMPLE}
+      rows: 10:50")
+    assert studies["a"].file.options.lines() == range(10, 51)
 
 
 def test_a_file_has_its_own_defaults_and_is_found_beside_the_config(tmp_path):
     (tmp_path / "rows.csv").write_bytes(EXAMPLE.read_bytes())
     studies = load(tmp_path, "studies: {file: {generator: }, mine: {file: rows.csv}}")
-    assert Path(studies["mine"]["file"]["path"]) == tmp_path / "rows.csv"
-    assert [study["grid"]["penalty"] for study in studies.values()] == ["raw", "scaled"]
-    assert studies["mine"]["grid"]["ln_lambda"] == {"from": -20, "to": 4, "count": 25}
-    assert resolve({"studies": studies}) == studies
+    assert studies["mine"].file.path == tmp_path / "rows.csv"
+    assert [study.grid.penalty for study in studies.values()] == ["raw", "scaled"]
+    assert studies["mine"].grid.ln_lambda == Span(-20, 4, 25)
+    assert through_json(studies) == studies
 
 
 BOMB = "a0: &a0 [1,1,1,1,1,1,1,1]\n" + "".join(
@@ -116,8 +130,8 @@ def test_any_value_anywhere_is_taken_or_refused_clearly(path, value):
     node[path[-1]] = value
     with suppress(InputError):
         studies = resolve({"studies": {"a": study}})
-        assert resolve({"studies": studies}) == studies
-        assert plans(studies, Path("/nowhere/out"), single=False)[0].all_files()
+        assert through_json(studies) == studies
+        assert layout.MODEL in layout.all_files(studies["a"])
 
 
 @settings(max_examples=200)
@@ -129,7 +143,7 @@ def test_a_damaged_config_is_taken_or_refused_clearly(tmp_path_factory, start, j
     )
     path.write_bytes(text[:start] + junk + text[start + length :])
     with suppress(InputError):
-        assert all("max_degree" in study["grid"] for study in resolve(read_yaml(path)).values())
+        assert all(study.show.degrees for study in resolve(read_yaml(path)).values())
 
 
 def test_every_key_is_documented():
@@ -140,3 +154,7 @@ def test_every_key_is_documented():
         if not any(p[: len(path)] == path != p for p in keys_of(STUDY))
     ]
     assert [path for path in leaves if f"`{'.'.join(path)}`" not in manual] == []
+
+
+def test_every_option_of_a_study_is_a_key():
+    assert set(STUDY_OPTIONS) <= {".".join(path) for path in keys_of(STUDY)}

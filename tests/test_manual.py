@@ -21,7 +21,7 @@ def blocks(page):
     ids=lambda page: str(page.relative_to(ROOT)),
 )
 def test_examples(page, tmp_path):
-    """`text` is part of what the commands before it print; `yaml` names its file in a comment."""
+    """`text` is part of what the commands before it print; a file names itself in a comment."""
     copy_project(tmp_path)
     path, printed = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}, ""
     for kind, text in blocks(page):
@@ -29,7 +29,7 @@ def test_examples(page, tmp_path):
             printed = call("sh", "-ec", text, cwd=tmp_path, env=path)
         elif kind == "text":
             assert text.strip() in printed
-        elif kind == "yaml":
+        elif kind in ("yaml", "snakemake"):
             (tmp_path / text.split()[1]).write_text(text, "utf-8")
     program = "\n".join(text for kind, text in blocks(page) if kind == "python")
     call(sys.executable, "-W", "error", "-c", program, cwd=tmp_path)

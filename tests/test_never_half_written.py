@@ -2,6 +2,7 @@
 
 import gzip
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,19 +11,29 @@ import time
 import psutil
 import pytest
 from commands import BIN, EXAMPLE, contents, environment, polysweep
+from polysweep.cli.publish import publish
+from polysweep.study import ledger
 
 
 @pytest.fixture(scope="module")
-def expected(tmp_path_factory):
+def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("undisturbed")
     polysweep("run", EXAMPLE, "--out", folder)
-    return contents(folder)
+    return folder
 
 
-def start(out, until):
+@pytest.fixture(scope="module")
+def expected(built):
+    return contents(built)
+
+
+FIGURES = ".polysweep/results/study/.polysweep/logs/draw.partial/figures"
+
+
+def start(out, until, *options):
     """A run, at the moment when it has made the file `until`."""
     process = subprocess.Popen(
-        [BIN / "polysweep", "run", EXAMPLE, "--out", out],
+        [BIN / "polysweep", "run", EXAMPLE, "--out", out, *options],
         env=environment(),
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -40,23 +51,47 @@ def check_and_finish(out, expected):
     assert contents(out) == expected
 
 
-@pytest.mark.parametrize(
-    ("moment", "how"),
-    [
-        (".polysweep/config.json", signal.SIGKILL),
-        ("model.json", signal.SIGKILL),
-        (".polysweep/figures.partial/figures/*.pdf", signal.SIGKILL),
-        (".polysweep/figures.partial/figures/*.svg", signal.SIGINT),
-    ],
-)
-def test_killed(tmp_path, expected, moment, how):
-    process = start(tmp_path, moment)
+def stop(process, how):
+    """What it said. Nothing that it started may outlive it."""
     children = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(how)
-    assert b"Traceback" not in process.communicate()[1] and process.returncode
+    said = process.communicate()[1].decode()
+    assert "Traceback" not in said and process.returncode
     _, alive = psutil.wait_procs(children, timeout=1)
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
+    return said
+
+
+def test_killed_again_and_again(tmp_path, expected):
+    for moment in (".polysweep/config.json", ".polysweep/results/*/model.json", f"{FIGURES}/*.pdf"):
+        stop(start(tmp_path, moment), signal.SIGKILL)
+        assert contents(tmp_path) == {}
     check_and_finish(tmp_path, expected)
+
+
+def test_ctrl_c_on_a_rerun_leaves_the_old_results(tmp_path, built, expected):
+    out = shutil.copytree(built, tmp_path / "out")
+    said = stop(start(out, f"{FIGURES}/*.svg", "--degree", "5"), signal.SIGINT)
+    assert "earlier results" in said and contents(out) == expected
+    # The half-finished build holds a model of degree 5, which must not be taken for this one.
+    polysweep("run", EXAMPLE, "--out", out)
+    assert contents(out) == expected
+
+
+def test_killed_while_results_are_moved_into_place(tmp_path, built, expected, monkeypatch):
+    work, out = built / ".polysweep/results/study", tmp_path / "out"
+    study, move = ledger.recorded_study(work), shutil.move
+
+    def dying_after_one(source, target):
+        move(source, target)
+        raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(shutil, "move", dying_after_one)
+        publish(study, work, out)
+    assert len(contents(out)) == 1
+    publish(study, work, out)
+    assert contents(out) == expected
 
 
 def test_a_disk_that_fills_up(tmp_path, expected):

@@ -1,21 +1,26 @@
-"""Each edit rebuilds what depends on it, and nothing else.
-
-Edits keep the file's size and time, and Snakemake's own records are deleted, as in a fresh clone.
-"""
+"""Each edit rebuilds what depends on it, and nothing else. Edits keep the file's size and time."""
 
 import os
-import re
 import shutil
+import time
 
 import pytest
-from commands import EXAMPLE, contents, copy_project, snakemake
+from commands import EXAMPLE, contents, copy_project, edit, jobs_in, snakemake
 
 CONFIG = """
 studies:
-  made: {generator: {seed: 1}, replicates: {count: 5}, show: {figures: [data, evidence]}}
-  read: {file: rows.csv, show: {figures: [fit]}}
+  made: {title: One, generator: {seed: 1}, replicates: {count: 5}, show: {figures: [data, evidence]}}
+  read: {file: rows.csv, grid: {max_degree: 9}, show: {figures: [fit]}}
 """
-STAGES = ["data", "fit", "tables", "figures", "report"]
+SHOWING = ["tabulate", "draw", "report"]
+
+
+def jobs(rules, *studies):
+    return {(rule, study) for rule in rules for study in studies or ("made", "read")}
+
+
+FROM_THE_FIT = jobs(["fit", *SHOWING]) | {("replicate", "made")}
+EVERYTHING = FROM_THE_FIT | {("generate", "made"), ("read", "read")}
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +30,6 @@ def built(tmp_path_factory):
     shutil.copy(EXAMPLE, folder / "rows.csv")
     shutil.rmtree(folder / "results")
     snakemake(cwd=folder)
-    shutil.rmtree(folder / ".snakemake")
     return folder, shutil.copytree(folder, tmp_path_factory.mktemp("saved") / "project")
 
 
@@ -36,43 +40,48 @@ def project(built):
     return shutil.copytree(saved, folder)
 
 
-def edit(path, old, new):
-    before, text = path.stat(), path.read_text("utf-8")
-    assert old in text and len(old) == len(new)
-    path.write_text(text.replace(old, new), "utf-8")
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-
-
-def rules_run(project, *options):
-    return set(re.findall(r"rule (\w+_(?:made|read)):", snakemake(*options, cwd=project)))
-
-
-def rules(stages, *studies):
-    return {f"{stage}_{study}" for stage in stages for study in studies}
+def jobs_run(project, *options):
+    return jobs_in(snakemake(*options, cwd=project))
 
 
 def test_nothing_is_rebuilt_for_no_reason(project):
-    assert rules_run(project) == set()
+    tomorrow = time.time() + 86_400  # as from a logger whose clock is wrong
+    os.utime(project / "rows.csv", (tomorrow, tomorrow))
+    assert "Nothing to be done" in snakemake(cwd=project)
+
+
+def test_results_of_which_there_is_no_record_are_not_trusted(project):
+    """As in a fresh clone, even if they are newer than all else."""
+    shutil.rmtree(project / ".snakemake/metadata")
+    for path in project.glob("results/*/model.json"):
+        path.touch()
+    assert jobs_run(project, "--dry-run") == EVERYTHING
+    assert ("fit", "made") in jobs_run(project, "results/made/model.json", "--dry-run")
 
 
 @pytest.mark.parametrize(
-    ("file", "old", "new", "stages"),
+    ("file", "old", "new", "expected"),
     [
-        ("scripts/data.py", "Generate", "GENERATE", STAGES),
-        ("polysweep/fitting/choose/selection.py", "noise.", "NOISE.", STAGES[1:]),
-        ("scripts/tables.py", "Write", "WRITE", ["tables", "report"]),
-        ("polysweep/render/report/style.css", "17px", "18px", ["report"]),
+        ("workflow/polysweep/data/store.py", "import ", "import\t", EVERYTHING),
+        ("workflow/polysweep/fitting/grid.py", "import ", "import\t", FROM_THE_FIT),
+        ("workflow/scripts/tabulate.py", "Write", "WRITE", jobs(["tabulate", "report"])),
+        ("workflow/polysweep/render/report/style.css", "px", "pt", jobs(["report"])),
+        ("config/config.yaml", "One", "Two", {("report", "made")}),
+        ("config/config.yaml", "degree: 9", "degree: 8", jobs(["fit", *SHOWING], "read")),
     ],
 )
-def test_code(project, file, old, new, stages):
-    edit(project / "workflow" / file, old, new)
-    assert rules_run(project, "--dry-run") == rules(stages, "made", "read")
+def test_what_an_edit_rebuilds(project, file, old, new, expected):
+    edit(project / file, old, new)
+    assert jobs_run(project, "--dry-run") == expected
 
 
-def test_drawing_code_fits_nothing_again(project):
+def test_drawing_code_fits_nothing_again_and_any_figure_is_a_target(project):
     edit(project / "workflow/polysweep/render/figures/style.py", "#1f3fd0", "#123456")
-    assert rules_run(project) == rules(["figures", "report"], "made", "read")
+    assert jobs_run(project, "results/made/figures/data.svg") == {("draw", "made")}
     assert "#123456" in (project / "results/made/figures/data.svg").read_text("utf-8")
+    # The study's other figure is not left behind.
+    said = snakemake("results/made/figures/evidence.svg", "--dry-run", cwd=project)
+    assert "figure=evidence" in said and jobs_in(said) == set()
 
 
 def test_a_compiled_function_that_another_file_imports(project):
@@ -87,39 +96,37 @@ def test_a_compiled_function_that_another_file_imports(project):
     assert contents(project / "results")["read/model.json"] != before
 
 
-@pytest.mark.parametrize(
-    ("file", "old", "new", "study"),
-    [
-        ("rows.csv", "\n100,4.", "\n100,5.", "read"),
-        ("config/config.yaml", "seed: 1", "seed: 2", "made"),
-    ],
-)
-def test_an_input_or_a_setting_there_and_back(project, file, old, new, study):
+def test_a_file_and_a_setting_there_and_back(project):
     before = contents(project / "results")
-    edit(project / file, old, new)
-    assert rules_run(project) == rules(STAGES, study)
-    assert contents(project / "results")[f"{study}/model.json"] != before[f"{study}/model.json"]
-    edit(project / file, new, old)
-    shutil.rmtree(project / ".snakemake")
+    edits = [("rows.csv", "\n100,4.", "\n100,5."), ("config/config.yaml", "seed: 1", "seed: 2")]
+    targets = ["made/model.json", "made/data/n10.parquet", "read/tables/weights.csv"]
+    for file, old, new in edits:
+        edit(project / file, old, new)
+    snakemake(*(f"results/{target}" for target in targets), cwd=project)
+    after = contents(project / "results")
+    assert [target for target in targets if after[target] == before[target]] == []
+    for file, old, new in edits:
+        edit(project / file, new, old)
     snakemake(cwd=project)
     assert contents(project / "results") == before
 
 
-def test_what_is_removed_leaves_nothing(project):
+def test_what_is_removed_leaves_nothing_but_what_the_user_edited(project):
     report = project / "results/made/report.html"
     assert "figure-evidence" in report.read_text("utf-8")
     edit(project / "config/config.yaml", ", evidence", " " * 10)
     edit(project / "config/config.yaml", "  read", "# read")
-    assert rules_run(project) == rules(["figures", "report"], "made")
+    (project / "results/made/figures/evidence.svg").write_text("retouched")
+    assert jobs_run(project) == jobs(["draw", "report"], "made")
     assert "figure-evidence" not in report.read_text("utf-8")
-    assert not list(project.glob("results/made/figures/evidence*"))
-    snakemake("--report", "all.html", cwd=project)
-    assert "study_read" not in (project / "all.html").read_text("utf-8")
+    left = project.glob("results/made/figures/evidence*")
+    assert [path.name for path in left] == ["evidence.svg"]
 
 
 def test_random_numbers_do_not_depend_on_other_studies(project):
     before = contents(project / "results/made")
     (project / "other.yaml").write_text(CONFIG.replace("studies:", "studies:\n  a: {generator: }"))
     shutil.rmtree(project / "results")
-    snakemake("report_made", "--configfile", "other.yaml", cwd=project, cores=1)
-    assert contents(project / "results/made") == before
+    snakemake("fit_made", "--configfile", "other.yaml", cwd=project, cores=1)
+    after = contents(project / "results/made")
+    assert "analysis/bias_variance.parquet" in after and after.items() <= before.items()

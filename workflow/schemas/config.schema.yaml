@@ -78,8 +78,7 @@ properties:
             decimal: {<<: *text, description: "For numbers such as 7,870.", enum: [point, comma, null]}
             rows:
               <<: *text
-              description: The lines that hold the table, as "FIRST:LAST" in quotes. Either may be left out.
-              pattern: "^([1-9][0-9]{0,17})?:([1-9][0-9]{0,17})?$"
+              description: The lines that hold the table, as "FIRST:LAST". Either may be left out.
             missing:
               description: Values that drop their row; `none` keeps every value.
               type: array

@@ -16,6 +16,7 @@ from polysweep.study import layout, ledger
 from polysweep.study.settings import Study
 
 _MOST_SHOWN = 20  # cells of one file
+_EARLIER = "Its weights are compared with the rebuild, and its files with how they were written."
 
 
 def recorded(folder: Path) -> dict[Study, Path]:
@@ -43,17 +44,19 @@ def verify(
         rebuilt = {study: Path(scratch, study.name) for study in folders}
         build(rebuilt, Path(scratch), Request(progress=progress))
         for study, folder in folders.items():
-            promised = _promised(study, folder)
-            for name in layout.all_files(study):
-                if not (folder / name).is_file() and name not in promised:
-                    unbuilt += 1
-                    continue
-                compared += 1
-                if found := _compare(folder / name, rebuilt[study] / name):
+            if ledger.is_from_first_release(folder):
+                say(f"{folder} is from an earlier polysweep. {_EARLIER}")
+                differences = _compare_earlier(folder, rebuilt[study])
+            else:
+                differences = _compare_folder(study, folder, rebuilt[study])
+                unbuilt += len(layout.all_files(study)) - len(differences)
+            compared += len(differences)
+            for name, found in differences.items():
+                if found:
                     differing += 1
                     say(f"DIFFERS {folder / name}")
-                    for difference in found:
-                        say(f"  {difference}")
+                for difference in found:
+                    say(f"  {difference}")
     skipped = f" {unbuilt} more have not been built here." if unbuilt else ""
     say(f"Compared {compared} files with a rebuild from nothing: {differing} differ.{skipped}")
     if not compared:
@@ -61,12 +64,29 @@ def verify(
     return compared > 0 and not differing
 
 
-def _promised(study: Study, folder: Path) -> set[str]:
-    """The files that should be there. Committed tables come with no ledger, but all together."""
-    names, tables = set(ledger.written(folder)), layout.table_files(study)
+def _compare_folder(study: Study, folder: Path, rebuilt: Path) -> dict[str, list[str]]:
+    """The differences in each file that is there, or should be."""
+    promised, tables = set(ledger.written(folder)), layout.table_files(study)
+    # Committed tables come with no ledger, but they come together.
     if any((folder / name).exists() for name in tables):
-        names |= {layout.MODEL, *tables}
-    return names
+        promised |= {layout.MODEL, *tables}
+    return {
+        name: _compare(folder / name, rebuilt / name)
+        for name in layout.all_files(study)
+        if name in promised or (folder / name).is_file()
+    }
+
+
+def _compare_earlier(folder: Path, rebuilt: Path) -> dict[str, list[str]]:
+    differences = {
+        name: [] if ledger.is_intact(folder / name, digests) else ["it is missing or was changed"]
+        for name, digests in ledger.written(folder).items()
+    }
+    if differences.get(layout.MODEL) == []:
+        was, now = (json.loads((home / layout.MODEL).read_bytes()) for home in (folder, rebuilt))
+        if was["weights"] != now["weights"]:
+            differences[layout.MODEL] = [f"weights: {was['weights']} here, {now['weights']} rebuilt"]
+    return differences
 
 
 def _compare(old: Path, new: Path) -> list[str]:

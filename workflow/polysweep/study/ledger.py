@@ -40,6 +40,11 @@ def is_intact(path: Path, digests: Collection[str]) -> bool:
     return path.is_file() and not path.is_symlink() and sha256(path) in digests
 
 
+def is_from_first_release(folder: Path) -> bool:
+    """That kept a list for each stage, and its files have other formats."""
+    return (folder / STATE / "report.files").exists()
+
+
 def announce(folder: Path, digests: Mapping[str, str]) -> None:
     """Claim files that are about to arrive. Those that they replace stay claimed too."""
     count = len(list((folder / STATE).glob("*.files")))
