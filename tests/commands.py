@@ -13,7 +13,12 @@ EXAMPLE = ROOT / "docs/examples/calibration.csv"
 
 
 def environment(**changes):
-    dropped = ("PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "SNAKEMAKE_PROFILE")
+    dropped = (
+        "PYTHONDONTWRITEBYTECODE",
+        "VIRTUAL_ENV",
+        "UV_PROJECT_ENVIRONMENT",
+        "SNAKEMAKE_PROFILE",
+    )
     return {key: value for key, value in os.environ.items() if key not in dropped} | changes
 
 

@@ -249,5 +249,7 @@ def test_parquet_parts_are_streamed_in_place_and_drawn_as_a_density(tmp_path):
     assert "generalised cross-validation" in polysweep("run", "parts", "--out", "o", cwd=tmp_path)
     rows = pd.concat(parts)
     assert model_in(tmp_path / "o")["weights"] == pytest.approx(np.polyfit(rows.x, rows.t, 2)[::-1])
-    assert pd.read_parquet(tmp_path / "o/analysis/density.parquet").sum().tolist() == [1_200_000] * 2
+    assert (
+        pd.read_parquet(tmp_path / "o/analysis/density.parquet").sum().tolist() == [1_200_000] * 2
+    )
     assert sum(map(len, contents(tmp_path / "o").values())) < 3e6

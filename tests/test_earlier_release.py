@@ -29,7 +29,9 @@ def test_predict_verify_and_run_again(lab):
 
 def test_its_changes_are_still_noticed(lab):
     edit(lab / "out/gauge/tables/weights.md", "|", "!")
-    assert "has been changed" in polysweep("run", "config.yaml", "--out", "out", cwd=lab, fails=True)
+    assert "has been changed" in polysweep(
+        "run", "config.yaml", "--out", "out", cwd=lab, fails=True
+    )
     edit(lab / "rows.csv", "0,1.1", "0,1.2")
     said = polysweep("verify", "out", cwd=lab, fails=True)
     assert "weights.md\n  it is missing or was changed" in said and "model.json\n  weights:" in said

@@ -85,7 +85,9 @@ def _compare_earlier(folder: Path, rebuilt: Path) -> dict[str, list[str]]:
     if differences.get(layout.MODEL) == []:
         was, now = (json.loads((home / layout.MODEL).read_bytes()) for home in (folder, rebuilt))
         if was["weights"] != now["weights"]:
-            differences[layout.MODEL] = [f"weights: {was['weights']} here, {now['weights']} rebuilt"]
+            differences[layout.MODEL] = [
+                f"weights: {was['weights']} here, {now['weights']} rebuilt"
+            ]
     return differences
 
 
