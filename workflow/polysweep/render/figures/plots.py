@@ -1,4 +1,4 @@
-"""The fit, its residuals and the scores that chose it, each drawn onto the axes that it is given."""
+"""The fit, its residuals and the scores that chose it, each drawn onto given axes."""
 
 import textwrap
 from dataclasses import dataclass
