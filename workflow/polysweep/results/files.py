@@ -1,6 +1,7 @@
 """Saving and loading what the analysis of a study gives."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
 
@@ -85,3 +86,10 @@ def load_results(
         )
     comparison = read_table(book_comparison, BookComparison) if book_comparison else None
     return Results(study, load_outcome(files), replication, comparison)
+
+
+def load_named_results(study: Study, named: Mapping[str, StrPath]) -> Results:
+    """From a rule's inputs, which bear the names of `load_results`' files and may hold others."""
+    files = OutcomeFiles(*(named[field.name] for field in fields(OutcomeFiles)))
+    optional = map(named.get, ("bias_variance", "spread", "book_comparison"))
+    return load_results(study, files, *optional)
