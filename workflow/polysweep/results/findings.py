@@ -29,9 +29,11 @@ class Selection:
     chosen: Fit
     best: Fit  # by score, among the fits that were allowed
     best_ln_lambdas: tuple[float, ...]  # by score, for each degree
-    method: str  # loo, gcv, blocks or forward
+    method: str  # likelihood or max_error; or a validation: loo, folds, blocks or forward
     highest_degree: int  # that the rows can justify, whatever the grid holds
     exact: bool  # The residuals are only rounding.
+    log_x_degree: int | None = None  # the degree that fits in ln x, where none in x does
+    within_max_error: bool = True
 
 
 @dataclass(frozen=True)
