@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 from commands import ROOT, contents, copy_project, snakemake
-from polysweep.data.store import curve_name
+from polysweep.study import layout, ledger
 
 PRINTED = yaml.safe_load((ROOT / "config/book.yaml").read_bytes())["columns"]
 
@@ -48,18 +48,16 @@ def test_true_values(results):
         *(-23.119, -17.892, -20.317, -13.933, -13.712),
         *(-14.358, -14.981, -15.481, -15.905, -16.290),
     ]
-    curves = (
-        pd.read_parquet(results / "book/analysis/curves.parquet").set_index("x").loc[[0, 0.5, 1]]
-    )
-    assert curves.predictive_mean.round(6).tolist() == [0.432583, 0.184999, 0.253536]
-    assert curves.predictive_sd.round(6).tolist() == [0.401382, 0.344364, 0.422565]
+    curves = pd.read_parquet(results / "book/analysis/curves.parquet").query("x in (0, 0.5, 1)")
+    heights = curves.t.round(6).groupby(curves.curve).agg(list)
+    assert heights["predictive_mean"] == [0.432583, 0.184999, 0.253536]
+    assert heights["predictive_sd"] == [0.401382, 0.344364, 0.422565]
     assert json.loads((results / "book/model.json").read_bytes())["degree"] == 3
 
 
 def evidence(results):
-    return json.loads((results / "book/analysis/summary.json").read_bytes())["bayes"][
-        "log_evidence"
-    ]
+    findings = json.loads((results / "book/analysis/findings.json").read_bytes())
+    return findings["lesson"]["bayes"]["log_evidence"]
 
 
 def test_the_data_is_the_published_file(results, reference):
@@ -70,15 +68,14 @@ def test_the_data_is_the_published_file(results, reference):
 @pytest.fixture
 def drawn(results):
     """The lines of one panel of a figure, by their labels, as matplotlib holds them."""
-    from polysweep.render.figures import errors, fits
-    from polysweep.render.results import Results
+    from polysweep.render.figures import FIGURES
+    from polysweep.results.files import OutcomeFiles, load_results
 
-    settings = json.loads((results / "book/.polysweep/study.json").read_bytes())["settings"]
+    book = results / "book"
+    loaded = load_results(ledger.recorded_study(book), OutcomeFiles.under(book))
 
     def lines(key, panel=0):
-        axes = (getattr(fits, key, None) or getattr(errors, key))(
-            Results(settings, results / "book")
-        ).axes[panel]
+        axes = FIGURES[key](loaded).axes[panel]
         found = {line.get_label(): line.get_xydata() for line in axes.lines}
         return found | {"first": axes.lines[0].get_xydata(), "axes": axes}
 
@@ -147,8 +144,9 @@ def test_sine_is_what_a_tutorial_computes(results):
     )
     assert list(table(results, "weights_by_size", "sine")) == ["N = 10", "N = 20", "N = 100"]
     curves = pd.read_parquet(results / "sine/analysis/curves.parquet")
-    cubic = np.polyval(np.polyfit(x, t, 3), curves.x)
-    assert curves[curve_name("n10", 3, -math.inf)].to_numpy() == pytest.approx(cubic)
+    cubic = curves.query("curve == 'fit' and dataset == 'n10' and degree == 3")
+    assert len(cubic) > 100
+    assert cubic.t.to_numpy() == pytest.approx(np.polyval(np.polyfit(x, t, 3), cubic.x))
 
 
 @pytest.mark.parametrize(
@@ -176,6 +174,15 @@ def test_the_committed_results_are_current(results):
     assert [
         name for name, built in kept.items() if (ROOT / "results" / name).read_bytes() != built
     ] == []
+
+
+def test_the_layout_names_every_file_and_json_is_strict(results):
+    for folder in (results / "book", results / "sine"):
+        built = contents(folder)
+        assert set(built) == set(layout.all_files(ledger.recorded_study(folder)))
+        for name in built:
+            if name.endswith(".json"):
+                json.loads(built[name], parse_constant=pytest.fail)
 
 
 def test_a_lost_match_fails_the_build_but_other_settings_do_not(tmp_path):

@@ -162,6 +162,5 @@ for file in {output:q}; do
     cp {input.folder:q}/"${{file##*/}}" "$file.part" && mv "$file.part" "$file" || exit
 done 2> {log:q}
 """
-LINK_FROM_FOLDER = (
-    "ln {input.folder:q}/{wildcards.file} {output:q} 2> {log:q} ||" + COPY_FROM_FOLDER
-)
+LINK_FROM_FOLDER = f"""
+ln {{input.folder:q}}/{{wildcards.file}} {{output:q}} 2> {{log:q}} ||{COPY_FROM_FOLDER}"""

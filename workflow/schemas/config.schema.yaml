@@ -138,9 +138,11 @@ properties:
               then: {enum: ["-inf"]}
               default: null
             validation:
-              description: How each fit is scored.
-              type: string
-              enum: [auto, loo, blocks, forward]
+              description: How each fit is scored. A number S is S-fold cross-validation.
+              type: [string, integer]
+              if: {type: string}
+              then: {enum: [auto, loo, blocks, forward]}
+              minimum: 2
               default: auto
             noise:
               description: "`auto` finds out whether the noise is uneven or correlated; `even` takes it to be neither."

@@ -47,8 +47,12 @@ STUDY_OPTIONS = {
     "grid.max_degree": Annotated[int | None, choosing("The highest degree to try; else 9.", "M")],
     "file.test": Annotated[str | None, choosing("A second file, for test errors.", "FILE")],
     "choose.validation": Annotated[
-        Literal["auto", "loo", "blocks", "forward"] | None,
-        choosing("auto is leave-one-out, or blocks if the residuals are correlated."),
+        str | None,
+        choosing(
+            "auto, loo, blocks, forward, or a number of folds. auto is leave-one-out, or blocks if "
+            "the residuals are correlated.",
+            "METHOD",
+        ),
     ],
     "choose.noise": Annotated[
         Literal["auto", "even"] | None,

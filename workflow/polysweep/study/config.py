@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from polysweep.errors import InputError
-from polysweep.limits import MAX_DEGREE, MAX_GENERATED, MAX_LAMBDAS
+from polysweep.limits import MAX_DEGREE, MAX_FOLDS, MAX_GENERATED, MAX_LAMBDAS
 from polysweep.study import catalogue, schema
 from polysweep.study.settings import GeneratorSettings, Study
 
@@ -146,6 +146,8 @@ def _problem(study: Study) -> str | None:
         return f"the degree is past the limit of {MAX_DEGREE}; lower it"
     if grid.ln_lambda.count + len(grid.extra_ln_lambda) > most_lambdas:
         return f"the grid is past the limit of {most_lambdas:,} values of λ; lower the count"
+    if isinstance(study.choose.validation, int) and study.choose.validation > MAX_FOLDS:
+        return f"validation is past the limit of {MAX_FOLDS} folds; lower it"
     if max(study.show.degrees) > grid.max_degree:
         return "show.degrees goes past grid.max_degree; raise that, or remove the degree"
     if study.file and (study.book or study.replicates.count):

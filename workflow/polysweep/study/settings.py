@@ -14,7 +14,7 @@ from polysweep.study.read_options import ReadOptions
 Section = Mapping[str, Any]  # Part of a resolved config, as it crosses from a rule to its script.
 Loss = Literal["sum", "mean"]
 Penalty = Literal["raw", "scaled"]
-Validation = Literal["auto", "loo", "blocks", "forward"]
+Validation = Literal["auto", "loo", "blocks", "forward"] | int  # a number of folds
 ShownLambda = float | Literal["best"]
 
 
