@@ -1,4 +1,4 @@
-# `fileDefault` replaces `default` in a study on a data file.
+# `fileDefault` replaces `default` in a study on a data file. `spellings` are replaced within a keyword.
 $schema: https://json-schema.org/draft/2020-12/schema
 type: object
 additionalProperties: false
@@ -84,6 +84,37 @@ properties:
               type: array
               items: {type: string}
               default: []
+        prepare:
+          description: What is done to a file's rows between reading and fitting.
+          type: object
+          additionalProperties: false
+          default: {}
+          properties:
+            exclude:
+              description: Lines of the file to leave out.
+              type: array
+              items: {type: integer, minimum: 1, maximum: 1000000000000}
+              default: []
+            x_range:
+              description: The lowest and the highest x to fit, as numbers or dates.
+              type: [array, "null"]
+              items: {type: [number, string]}
+              minItems: 2
+              maxItems: 2
+              default: null
+            x_transform: &transform
+              description: The function of x that is fitted.
+              type: [string, "null"]
+              enum: [log, log10, reciprocal, null]
+              spellings: {ln: log}
+              default: null
+            t_transform: {<<: *transform, description: The function of t that is fitted.}
+            weight:
+              description: Relative weights, whose scale is estimated.
+              type: [string, "null"]
+              enum: [1/x, 1/x2, 1/t, 1/t2, null]
+              spellings: {"y": t, "^": "", "**": "", "²": "2", " ": ""}
+              default: null
         grid:
           description: The fits.
           type: object
@@ -91,10 +122,11 @@ properties:
           default: {}
           properties:
             max_degree:
-              description: M runs from 0 to this.
-              type: integer
+              description: M runs from 0 to this. A file has no limit but what its rows can bear.
+              type: [integer, "null"]
               minimum: 0
               default: 9
+              fileDefault: null
             ln_lambda:
               description: Evenly spaced values of ln λ. λ = 0 is always fitted too.
               type: object
@@ -154,6 +186,11 @@ properties:
               type: string
               enum: [auto, keep]
               default: auto
+            max_error:
+              description: Take the lowest degree whose largest residual is within this, in the units of t.
+              type: [number, "null"]
+              exclusiveMinimum: 0
+              default: null
         replicates:
           description: Many generated data sets, for bias and variance.
           type: object

@@ -22,7 +22,7 @@ def find_concerns(study: Study, model: Model, selection: Selection, fits: GridTa
     # A wider grid cannot better a match to rounding.
     degree_is_open = study.choose.degree is None and not selection.exact
     penalty_is_open = study.choose.ln_lambda is None and not selection.exact
-    last_degree = min(study.grid.max_degree, selection.highest_degree)
+    last_degree = min(study.top_degree, selection.highest_degree)
     return Concerns(
         wrong_shape=bool(found.correlation) and not found.r_squared > WRONG_SHAPE_R2,
         no_trend=degree_is_open and model.degree == 0,

@@ -88,7 +88,7 @@ def _bayes(study: Study, noise: float, rows: Piece) -> Bayes:
     alpha, true_beta = study.bayes.alpha, 1 / (noise * noise)
     evidence = tuple(
         posterior(rows.x, rows.t, degree, alpha, true_beta).log_evidence
-        for degree in range(study.grid.max_degree + 1)
+        for degree in range(study.top_degree + 1)
     )
     return Bayes(alpha, study.bayes.beta or true_beta, evidence, int(np.argmax(evidence)))
 

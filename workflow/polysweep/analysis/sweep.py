@@ -46,7 +46,7 @@ class GridAxes:
         for value in named:
             steps[np.abs(steps - value) < SAME_LN_LAMBDA] = value
         ln_lambdas = np.unique([NO_PENALTY, *steps, *named]) + 0.0  # Adding 0 turns -0 into 0.
-        return cls(np.arange(study.grid.max_degree + 1), ln_lambdas, digits.exp(ln_lambdas))
+        return cls(np.arange(study.top_degree + 1), ln_lambdas, digits.exp(ln_lambdas))
 
     def column(self, ln_lambda: float) -> int:
         return int(np.searchsorted(self.ln_lambdas, ln_lambda))

@@ -16,6 +16,10 @@ def objective(help: str, *names: str) -> Any:
     return Option(*names, help=help, rich_help_panel="What is minimised")
 
 
+def preparing(help: str, metavar: str | None = None) -> Any:
+    return Option(help=help, metavar=metavar, rich_help_panel="Which rows, and on what scale")
+
+
 def choosing(help: str, metavar: str | None = None) -> Any:
     return Option(help=help, metavar=metavar, rich_help_panel="Choosing the model")
 
@@ -31,6 +35,21 @@ STUDY_OPTIONS = {
     "file.decimal": common.Decimal,
     "file.date_order": common.DateOrder,
     "file.missing": common.Missing,
+    "prepare.x_range": Annotated[
+        tuple[str, str] | None, preparing("Fit only these x: numbers or dates.", "LOW HIGH")
+    ],
+    "prepare.exclude": Annotated[
+        list[int] | None, preparing("Leave out this line of the file (repeatable).", "LINE")
+    ],
+    "prepare.x_transform": Annotated[
+        str | None, preparing("Fit against log, log10 or reciprocal of x.", "NAME")
+    ],
+    "prepare.t_transform": Annotated[
+        str | None, preparing("Likewise for t. Answers stay in your units.", "NAME")
+    ],
+    "prepare.weight": Annotated[
+        str | None, preparing("Relative weights: 1/x, 1/x2, 1/t or 1/t2.", "LAW")
+    ],
     "grid.through_origin": Annotated[
         bool | None, objective("Fix the constant w0 at 0.", "--through-origin")
     ],
@@ -44,7 +63,10 @@ STUDY_OPTIONS = {
     "grid.loss": Annotated[
         Literal["sum", "mean"] | None, objective("mean multiplies λ by N. The default is sum.")
     ],
-    "grid.max_degree": Annotated[int | None, choosing("The highest degree to try; else 9.", "M")],
+    "grid.max_degree": Annotated[int | None, choosing("The highest degree to try; else 30.", "M")],
+    "choose.max_error": Annotated[
+        float | None, choosing("Take the lowest degree with every residual within E.", "E")
+    ],
     "file.test": Annotated[str | None, choosing("A second file, for test errors.", "FILE")],
     "choose.validation": Annotated[
         str | None,

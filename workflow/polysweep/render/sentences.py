@@ -133,7 +133,7 @@ def _on_the_grid(study: Study, outcome: Outcome) -> list[str]:
     if concerns.degree_at_edge:
         degree = selection.best.degree
         which = "The choice" if selection.chosen.degree == degree else "The best score"
-        if study.grid.max_degree < selection.highest_degree:
+        if study.top_degree < selection.highest_degree:
             notes.append(
                 f"{which} lies at the edge of the grid, degree {degree}. "
                 "Raise --max-degree to try more."

@@ -9,7 +9,7 @@ import yaml
 from polysweep.errors import InputError
 from polysweep.limits import MAX_DEGREE, MAX_FOLDS, MAX_GENERATED, MAX_LAMBDAS
 from polysweep.study import catalogue, schema
-from polysweep.study.settings import GeneratorSettings, Study
+from polysweep.study.settings import GeneratorSettings, PrepareSettings, Study
 
 _LARGEST_FILE = 1 << 20  # bytes
 _MOST_VALUES = 200_000  # once YAML's aliases are spelt out
@@ -101,11 +101,11 @@ def resolve(
 
 
 def _with_derived_defaults(study: Study) -> Study:
-    top = max(study.grid.max_degree, study.choose.degree or 0)
+    top = study.top_degree
     degrees = study.show.degrees or {min(degree, top) for degree in (0, 1, 3, top)}
     return replace(
         study,
-        grid=replace(study.grid, max_degree=top),
+        grid=replace(study.grid, max_degree=None if study.grid.max_degree is None else top),
         show=replace(study.show, degrees=tuple(sorted(degrees))),
     )
 
@@ -142,22 +142,34 @@ def _problem(study: Study) -> str | None:
         )
     if catalogue.measured(study) == catalogue.generated(study):
         return "give either `generator` or `file`"
-    if grid.max_degree > MAX_DEGREE:
+    if study.top_degree > MAX_DEGREE:
         return f"the degree is past the limit of {MAX_DEGREE}; lower it"
     if grid.ln_lambda.count + len(grid.extra_ln_lambda) > most_lambdas:
         return f"the grid is past the limit of {most_lambdas:,} values of λ; lower the count"
     if isinstance(study.choose.validation, int) and study.choose.validation > MAX_FOLDS:
         return f"validation is past the limit of {MAX_FOLDS} folds; lower it"
-    if max(study.show.degrees) > grid.max_degree:
+    if max(study.show.degrees) > study.top_degree:
         return "show.degrees goes past grid.max_degree; raise that, or remove the degree"
     if study.file and (study.book or study.replicates.count):
         return "`book` and `replicates` need a generator; remove them"
+    if problem := _file_problem(study):
+        return problem
     if study.generator and (problem := _generator_problem(study.generator, study)):
         return problem
     stems = {figure.name: figure.stem(study) for figure in catalogue.possible_figures(study)}
     for wanted in study.show.figures or ():
         if wanted not in (*stems, *stems.values()):
             return f"it has no figure {wanted!r}; use {', '.join(stems.values())}"
+    return None
+
+
+def _file_problem(study: Study) -> str | None:
+    prepare, choose = study.prepare, study.choose
+    if study.file is None:
+        if prepare != PrepareSettings() or choose.max_error is not None:
+            return "`prepare` and choose.max_error need a file; remove them"
+    elif prepare.weight and study.file.options.sigma:
+        return "--weight and --sigma both weight the rows; keep one"
     return None
 
 

@@ -49,7 +49,12 @@ def _conform(value: object, rule: Rule, place: str, for_file: bool) -> object:
         return value
     value = _as_scalar(value, kinds)
     is_keyword = "enum" in rule or "then" in rule
-    return value.lower() if is_keyword and isinstance(value, str) else value
+    if not (is_keyword and isinstance(value, str)):
+        return value
+    keyword = value.lower()
+    for typed, meant in rule.get("spellings", {}).items():
+        keyword = keyword.replace(typed, meant)
+    return keyword
 
 
 def _conform_section(value: object, rule: Rule, place: str, for_file: bool) -> object:
@@ -90,7 +95,7 @@ def _as_scalar(value: object, kinds: list[str]) -> object:
     try:
         number = float(text.replace(".inf", "inf").replace("−", "-"))
     except ValueError:
-        return text if isinstance(value, str) else value
+        return str(value) if "string" in kinds else value
     if not math.isfinite(number):
         return str(number)
     return int(number) if "integer" in kinds and number.is_integer() else number

@@ -16,6 +16,8 @@ Loss = Literal["sum", "mean"]
 Penalty = Literal["raw", "scaled"]
 Validation = Literal["auto", "loo", "blocks", "forward"] | int  # a number of folds
 ShownLambda = float | Literal["best"]
+Transform = Literal["log", "log10", "reciprocal"]
+TABULATED_DEGREE = 9  # The grid runs at least this far, unless a highest degree is set.
 
 
 def _frozen(section: Section, **converted: Any) -> dict[str, Any]:
@@ -79,6 +81,21 @@ class FileSettings:
 
 
 @dataclass(frozen=True)
+class PrepareSettings:
+    """What is done to a file's rows between reading and fitting."""
+
+    exclude: tuple[int, ...] = ()  # lines of the file
+    x_range: tuple[float | str, float | str] | None = None  # Text is a date, "-inf" or "inf".
+    x_transform: Transform | None = None
+    t_transform: Transform | None = None
+    weight: Literal["1/x", "1/x2", "1/t", "1/t2"] | None = None
+
+    @classmethod
+    def from_dict(cls, section: Section) -> Self:
+        return cls(**_frozen(section))
+
+
+@dataclass(frozen=True)
 class Span:
     """`count` evenly spaced values. The config calls the ends `from` and `to`."""
 
@@ -89,7 +106,7 @@ class Span:
 
 @dataclass(frozen=True)
 class GridSettings:
-    max_degree: int
+    max_degree: int | None  # None only for a file: any degree that its rows can bear
     ln_lambda: Span
     extra_ln_lambda: tuple[float, ...]
     penalty: Penalty
@@ -115,6 +132,7 @@ class ChooseSettings:
     validation: Validation
     noise: Literal["auto", "even"]
     outliers: Literal["auto", "keep"]
+    max_error: float | None  # in the units of t
 
     @classmethod
     def from_dict(cls, section: Section) -> Self:
@@ -160,6 +178,7 @@ class Study:
     book: bool
     generator: GeneratorSettings | None
     file: FileSettings | None
+    prepare: PrepareSettings
     grid: GridSettings
     choose: ChooseSettings
     replicates: ReplicateSettings
@@ -175,6 +194,7 @@ class Study:
             book=settings["book"],
             generator=GeneratorSettings.from_dict(generator) if generator else None,
             file=FileSettings.from_dict(file) if file else None,
+            prepare=PrepareSettings.from_dict(settings["prepare"]),
             grid=GridSettings.from_dict(settings["grid"]),
             choose=ChooseSettings.from_dict(settings["choose"]),
             replicates=ReplicateSettings(**_frozen(settings["replicates"])),
@@ -192,6 +212,12 @@ class Study:
         span = self.grid.ln_lambda
         settings["grid"]["ln_lambda"] = {"from": span.start, "to": span.stop, "count": span.count}
         return {key: _plain(section) for key, section in settings.items()}
+
+    @property
+    def top_degree(self) -> int:
+        """The grid runs at least to this."""
+        limit = self.grid.max_degree
+        return max(TABULATED_DEGREE if limit is None else limit, self.choose.degree or 0)
 
     @property
     def sources(self) -> dict[str, Path]:
