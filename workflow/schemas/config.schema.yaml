@@ -71,7 +71,17 @@ properties:
             path: {description: "Text, xlsx, Parquet, or a folder of Parquet parts.", type: string}
             test: &text {description: A second file to test on., type: [string, "null"], default: null}
             x: {<<: *text, description: "A column's name, or its position from 1."}
-            t: {<<: *text, description: Likewise.}
+            t:
+              <<: *text
+              description: Likewise. Several, or a pattern with `*`, give a curve for each.
+              type: [string, array, "null"]
+              items: {type: string}
+              minItems: 1
+            by: {<<: *text, description: A column that names each row's curve.}
+            pool:
+              description: Take the columns of t as replicates of one curve.
+              type: [boolean, "null"]
+              default: null
             sigma: {<<: *text, description: The column of each t's known standard deviation.}
             sheet: {<<: *text, description: The sheet of a workbook.}
             date_order: {<<: *text, description: For dates such as 01/02/2024., enum: [dmy, mdy, ymd, null]}

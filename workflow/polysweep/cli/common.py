@@ -17,7 +17,9 @@ def _reading(help: str, metavar: str | None, *names: str) -> Any:
 X = Annotated[str | None, _reading("The column of x: a name, or a position from 1.", "COL", "--x")]
 T = Annotated[str | None, _reading("The column to predict.", "COL", "--t", "--y")]
 Sigma = Annotated[str | None, _reading("The column of known errors of t.", "COL", "--sigma")]
-Sheet = Annotated[str | None, _reading("The sheet of a workbook.", "NAME", "--sheet")]
+Sheet = Annotated[
+    str | None, _reading("The sheet of an xlsx, xls or ods workbook.", "NAME", "--sheet")
+]
 Rows = Annotated[
     str | None, _reading("The lines of the file that hold the table.", "FIRST:LAST", "--rows")
 ]

@@ -13,7 +13,6 @@ from polysweep.cli import common
 from polysweep.cli.options import Given, as_config, option_name, with_study_options
 from polysweep.errors import InputError
 from polysweep.limits import MAX_DEGREE
-from polysweep.study.read_options import ReadOptions
 
 if TYPE_CHECKING:
     from polysweep.fitting.model.model import Model
@@ -100,6 +99,7 @@ def _fit_degree(
     from polysweep.analysis.textbook import fit_degree
     from polysweep.data.datasets import opened
     from polysweep.results.model_file import to_dict
+    from polysweep.study.config import resolve
 
     for key, value in given.items():
         if key.startswith(_FOR_CHOOSING) and value != _AS_IN_THE_TEXTBOOK.get(key):
@@ -107,8 +107,9 @@ def _fit_degree(
                 f"{option_name(key)} is for choosing, and fit --degree chooses nothing. "
                 "Leave one of them out, or give both to run."
             )
-    reading = as_config(given)["studies"]["study"].get("file", {})
-    options = ReadOptions(**reading | {"missing": tuple(reading.get("missing", ()))})
+    (study,) = resolve(as_config(given | {"file.path": str(file)})).values()
+    assert study.file
+    options = study.file.options
     with common.progress("Reading") as say, opened(file, options, say) as dataset:
         models = fit_degree(
             dataset,

@@ -20,6 +20,10 @@ def preparing(help: str, metavar: str | None = None) -> Any:
     return Option(help=help, metavar=metavar, rich_help_panel="Which rows, and on what scale")
 
 
+def many(help: str, metavar: str | None, *names: str) -> Any:
+    return Option(*names, help=help, metavar=metavar, rich_help_panel="Many curves")
+
+
 def choosing(help: str, metavar: str | None = None) -> Any:
     return Option(help=help, metavar=metavar, rich_help_panel="Choosing the model")
 
@@ -28,7 +32,16 @@ def choosing(help: str, metavar: str | None = None) -> Any:
 # schema and in config/README.md, and a field in study/settings.py or in ReadOptions.
 STUDY_OPTIONS = {
     "file.x": common.X,
-    "file.t": common.T,
+    "file.t": Annotated[
+        list[str] | None,
+        Option(
+            "--t",
+            "--y",
+            help="The column to predict. Repeat it, or use *, for a curve for each.",
+            metavar="COL",
+            rich_help_panel="Reading the file",
+        ),
+    ],
     "file.sigma": common.Sigma,
     "file.sheet": common.Sheet,
     "file.rows": common.Rows,
@@ -49,6 +62,10 @@ STUDY_OPTIONS = {
     ],
     "prepare.weight": Annotated[
         str | None, preparing("Relative weights: 1/x, 1/x2, 1/t or 1/t2.", "LAW")
+    ],
+    "file.by": Annotated[str | None, many("A curve for each value of this column.", "COL")],
+    "file.pool": Annotated[
+        bool | None, many("Take the columns of t as replicates of one curve.", None, "--pool")
     ],
     "grid.through_origin": Annotated[
         bool | None, objective("Fix the constant w0 at 0.", "--through-origin")

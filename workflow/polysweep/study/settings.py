@@ -67,6 +67,8 @@ class FileSettings:
     def from_dict(cls, section: Section) -> Self:
         options = _frozen(section)
         path, test = options.pop("path"), options.pop("test")
+        if isinstance(options["t"], tuple) and len(options["t"]) == 1:
+            (options["t"],) = options["t"]
         return cls(Path(path), Path(test) if test else None, ReadOptions(**options))
 
     def to_dict(self) -> dict[str, Any]:
