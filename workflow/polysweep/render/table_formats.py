@@ -3,8 +3,9 @@
 import csv
 import io
 import math
+import textwrap
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +14,12 @@ from polysweep import escaping
 
 Escape = Callable[[str], str]
 EVERY_DIGIT = ""
+
+# The page of LaTeX's article class at 10 pt, in points. The width is less a paragraph's indent.
+PAGE_WIDTH, COLUMN_GAP = 330, 12
+NARROW_LETTER, LETTER, WIDE_LETTER = 3.4, 5.0, 8.5
+PAGE_LINES = 40
+LONGEST_LINE = 24  # characters of text in a cell
 
 
 @dataclass(frozen=True)
@@ -37,12 +44,24 @@ def _cell(value: str | float, escape: Escape, style: str) -> str:
 @dataclass(frozen=True)
 class Table:
     columns: list[Column]
+    keys: int = 1  # The first so many columns say which row is which.
 
     def header(self, escape: Escape = str) -> list[str]:
         return [escape(column.name) for column in self.columns]
 
     def body(self, escape: Escape = str, exact: bool = False) -> list[tuple[str, ...]]:
         return list(zip(*(column.cells(escape, exact) for column in self.columns), strict=True))
+
+    def split(self, room: float, width: Callable[[Column], float]) -> list["Table"]:
+        """As many tables as it takes for each to fit in `room`. Each repeats the key columns."""
+        keys = self.columns[: self.keys]
+        groups: list[list[Column]] = []
+        for column in self.columns[self.keys :]:
+            if groups and sum(map(width, [*groups[-1], column])) <= room:
+                groups[-1].append(column)
+            else:
+                groups.append([*keys, column])
+        return [replace(self, columns=group) for group in groups]
 
     def csv(self) -> str:
         text = io.StringIO()
@@ -57,9 +76,50 @@ class Table:
         return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
     def latex(self) -> str:
-        rows = [self.header(escaping.latex), *self.body(escaping.latex)]
-        header, *body = (" & ".join(row) + r" \\" for row in rows)
-        begin = rf"\begin{{tabular}}{{{'r' * len(self.columns)}}}"
-        return "\n".join(
-            [begin, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}", ""]
-        )
+        """Tabulars that each fit a page. They need no package."""
+        tabulars = []
+        for part in self.split(PAGE_WIDTH, _latex_width):
+            header = part.header(_latex_text)
+            tabulars += [_tabular(header, rows) for rows in _pages(part.body(_latex_text))]
+        return "\n\\medskip\n".join(tabulars)
+
+
+def _lines(text: str) -> list[str]:
+    return textwrap.wrap(text, LONGEST_LINE) if len(text) > LONGEST_LINE else [text]
+
+
+def _latex_text(text: str) -> str:
+    first, *more = map(escaping.latex, _lines(text) or [""])
+    return r"\shortstack[r]{" + r"\\".join([first, *more]) + "}" if more else first
+
+
+def _latex_width(column: Column) -> float:
+    def letter_width(letter: str) -> float:
+        if letter in " .,-_()fijlt":
+            return NARROW_LETTER
+        if letter in "mw=+" or letter.isupper() or not letter.isascii():
+            return WIDE_LETTER
+        return LETTER
+
+    texts = [column.name, *column.cells(str, exact=False)]
+    lines = [line for text in texts for line in _lines(text)]
+    return COLUMN_GAP + max(sum(map(letter_width, line)) for line in lines)
+
+
+def _pages(rows: list[tuple[str, ...]]) -> list[list[tuple[str, ...]]]:
+    pages: list[list[tuple[str, ...]]] = [[]]
+    used = 0
+    for row in rows:
+        lines = 1 + max(cell.count(r"\\") for cell in row)
+        if used and used + lines > PAGE_LINES:
+            pages.append([])
+            used = 0
+        pages[-1].append(row)
+        used += lines
+    return pages
+
+
+def _tabular(header: list[str], rows: list[tuple[str, ...]]) -> str:
+    head, *body = (" & ".join(row) + r" \\" for row in (header, *rows))
+    begin = rf"\begin{{tabular}}{{{'r' * len(header)}}}"
+    return "\n".join([begin, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", ""])

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from polysweep.data.store import StrPath
+from polysweep.fitting.model.model import Model
 from polysweep.render.table_formats import EVERY_DIGIT, Column, Table
 from polysweep.render.words import ln_text, x_name
 from polysweep.results.findings import NO_PENALTY, Fit, Penalties
@@ -108,7 +109,8 @@ def book_comparison(results: Results) -> Table:
             Column("float64_normal_equations", entries.float64_normal_equations, ROUGHLY),
             Column("equation_1_4", entries.equation_1_4, ROUGHLY),
             Column("rounded_lambda", entries.rounded_lambda, ROUGHLY),
-        ]
+        ],
+        keys=4,
     )
 
 
@@ -127,8 +129,11 @@ def bias_variance(results: Results) -> Table:
 
 @_table
 def weights(results: Results) -> Table:
+    return weights_of(results.outcome.model)
+
+
+def weights_of(model: Model) -> Table:
     """With every digit, as the weights of years or timestamps cancel."""
-    model = results.outcome.model
     scale = model.x_scale
     x = f"days from {scale.origin}" if isinstance(scale, Days) else scale.describe(x_name(model))
     base = x if x.isidentifier() else f"({x})"
