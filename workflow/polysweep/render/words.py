@@ -5,7 +5,6 @@ from polysweep.fitting.model.model import Model
 
 METHODS = {
     "loo": "leave-one-out",
-    "gcv": "generalised cross-validation",
     "blocks": "block validation",
     "forward": "forward validation",
     "folds": "cross-validation",

@@ -69,6 +69,15 @@ class Raster:
 
 
 @dataclass(frozen=True)
+class HalfWidths:
+    """The least and the greatest of each band, across the data."""
+
+    confidence: tuple[float, float]
+    prediction: tuple[float, float]
+    too_thin_to_see: bool  # beside the range of t
+
+
+@dataclass(frozen=True)
 class Source:
     dataset: str
     how_read: str
@@ -125,5 +134,8 @@ class Findings:
     sources: tuple[Source, ...] = ()
     decisive_row: DecisiveRow | None = None
     raster: Raster | None = None
+    far_rows: int = 0  # so far from the curve that a plot which held them would show nothing else
+    half_widths: HalfWidths | None = None
+    utc: bool = False  # x held times with zones.
     # Of generated data:
     lesson: Lesson | None = None

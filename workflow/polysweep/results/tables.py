@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from polysweep.arrays import Array
+from polysweep.arrays import Array, Mask
 from polysweep.data.store import Columns
 from polysweep.results.findings import NO_PENALTY, Fit
 
@@ -135,6 +135,7 @@ class Points(Columns):
     t: Array
     residual: Array
     sigma: Array
+    far: Mask  # so far from the curve that it does not set a plot's scale
 
     def of(self, dataset: str) -> Self:
         return self.take(self.dataset == dataset)

@@ -10,7 +10,7 @@ from matplotlib.transforms import Bbox
 
 from polysweep.data.store import StrPath
 from polysweep.render.figures import errors, fits, heat_map, measured
-from polysweep.render.figures.style import STYLE
+from polysweep.render.figures.style import STYLE, WIDEST_ON_A_PHONE, stack_for_a_phone
 from polysweep.results.outcome import Results
 from polysweep.study.catalogue import figures_of
 
@@ -36,6 +36,10 @@ def save_figures(results: Results, folder: StrPath) -> None:
             _fix_layout(figure)
             for suffix, metadata in _NO_STAMPS.items():
                 figure.savefig(Path(folder, f"{stem}.{suffix}"), metadata=metadata)
+            if figure.get_figwidth() > WIDEST_ON_A_PHONE:
+                stack_for_a_phone(figure)
+                _fix_layout(figure)
+                figure.savefig(Path(folder, f"{stem}.phone.svg"), metadata=_NO_STAMPS["svg"])
 
 
 def _fix_layout(figure: Figure) -> None:

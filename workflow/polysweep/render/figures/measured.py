@@ -17,7 +17,8 @@ from polysweep.results.outcome import Results
 def _fit_view(results: Results) -> FitView:
     outcome, raster = results.outcome, results.outcome.findings.raster
     counted = (raster, outcome.density) if raster else None
-    return FitView(outcome.model, outcome.bands, results.study.show.level, outcome.points, counted)
+    level, utc = results.study.show.level, outcome.findings.utc
+    return FitView(outcome.model, outcome.bands, level, outcome.points, counted, utc)
 
 
 def fit(results: Results) -> Figure:
@@ -29,7 +30,7 @@ def fit(results: Results) -> Figure:
 def residuals(results: Results) -> Figure:
     figure, (axes,) = panels()
     plot_residuals(axes, _fit_view(results))
-    return figure
+    return legend(figure)
 
 
 def validation(results: Results) -> Figure:

@@ -1,12 +1,14 @@
 """The fit, its residuals and the scores that chose it, each drawn onto given axes."""
 
 import textwrap
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, PowerNorm
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from polysweep.arrays import Array
 from polysweep.fitting.model.model import Model, Prediction
@@ -14,6 +16,7 @@ from polysweep.render.figures.style import (
     BAND,
     BLUE,
     CHOSEN,
+    FAR,
     GREEN,
     GREY,
     HOLLOW,
@@ -28,7 +31,8 @@ from polysweep.results.findings import Raster
 from polysweep.results.tables import Density, Integers, Points
 from polysweep.scales import Days
 
-LABEL_WIDTH, LABEL_LINES = 44, 2
+X_LABEL_WIDTH, Y_LABEL_WIDTH, LABEL_LINES = 50, 32, 4  # in lower-case letters
+MOST_DATE_TICKS = 6
 MOST_ERROR_BARS = 200
 
 
@@ -41,6 +45,7 @@ class FitView:
     level: float
     points: Points | None = None
     counted: tuple[Raster, Density] | None = None  # for rows too many to draw
+    utc: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,37 +64,47 @@ class ScoreView:
 
 
 def plot_fit(axes: Axes, view: FitView) -> None:
-    model, bands = view.model, view.bands
-    _name_axes(axes, model, t_name(model))
+    _name_axes(axes, view, t_name(view.model))
     if view.counted:
         raster, density = view.counted
-        _shade(axes, model, raster, raster.t, density.t)
-    elif view.points:
-        _mark(axes, model, view.points, view.points.t)
+        _shade(axes, view.model, raster, raster.t, density.t)
+    _plot_about(axes, view, residuals=False)
+
+
+def plot_residuals(axes: Axes, view: FitView) -> None:
+    """The bands show here even when they are too thin to see about the curve."""
+    _name_axes(axes, view, f"{t_name(view.model)} − fit")
+    if view.counted:
+        raster, density = view.counted
+        _shade(axes, view.model, raster, raster.residual, density.residual)
+    _plot_about(axes, view, residuals=True)
+
+
+def _plot_about(axes: Axes, view: FitView, residuals: bool) -> None:
+    """The points, the curve and its bands; for `residuals`, each less the curve."""
+    model, bands, points = view.model, view.bands, view.points
+    if points:
+        heights = points.residual if residuals else points.t
+        _mark(axes, model, points.take(~points.far), heights[~points.far])
     has_rows, (low, high) = axes.has_data(), axes.get_ylim()
-    x = _as_drawn(model, bands.x)
-    axes.plot(x, bands.t, color=RED, label=f"fit, degree {model.degree}")
+
+    x, level = _as_drawn(model, bands.x), f"{100 * view.level:g}%"
+    baseline = bands.t if residuals else np.zeros_like(bands.t)
+    axes.plot(x, bands.t - baseline, color=RED, label=f"fit, degree {model.degree}")
     for name, band, alpha in (
         ("confidence", bands.confidence, 0.35),
         ("prediction", bands.prediction, 0.12),
     ):
         if np.isfinite(band).any():
-            label = f"{100 * view.level:g}% {name}"
-            axes.fill_between(x, band[:, 0], band[:, 1], alpha=alpha, label=label, **BAND)
-    if has_rows:  # They stay visible, however wildly the curve swings.
+            sides = band[:, 0] - baseline, band[:, 1] - baseline
+            axes.fill_between(x, *sides, alpha=alpha, label=f"{level} {name}", **BAND)
+
+    if points and points.far.any():
+        axes.set_ylim(low, high)
+        _mark_far(axes, _as_drawn(model, points.x[points.far]), heights[points.far])
+    elif has_rows:  # They stay visible, however wildly the curve swings.
         bottom, top = axes.get_ylim()
         axes.set_ylim(max(bottom, 2 * low - high), min(top, 2 * high - low))
-
-
-def plot_residuals(axes: Axes, view: FitView) -> None:
-    model = view.model
-    _name_axes(axes, model, f"{t_name(model)} − fit")
-    if view.counted:
-        raster, density = view.counted
-        _shade(axes, model, raster, raster.residual, density.residual)
-    elif view.points:
-        _mark(axes, model, view.points, view.points.residual)
-    axes.axhline(0, color=RED)
 
 
 def plot_scores(axes: Axes, view: ScoreView) -> None:
@@ -104,19 +119,32 @@ def plot_scores(axes: Axes, view: ScoreView) -> None:
     axes.axhline(np.sqrt(view.best), color=GREY, linewidth=0.6)
     degree, score = view.chosen
     axes.plot(degree, np.sqrt(score), "*", label="chosen", **CHOSEN)
-    axes.set_ylabel(_label(f"RMS error of {view.t_name}"), parse_math=False)
+    axes.set_ylabel(_label(f"RMS error of {view.t_name}", Y_LABEL_WIDTH), parse_math=False)
     degree_axis(axes)
     log_errors(axes, plain, ridge, view.train_rms)
 
 
-def _label(text: str) -> str:
-    return textwrap.fill(text, LABEL_WIDTH, max_lines=LABEL_LINES, placeholder="…")
+def _label(text: str, room: int) -> str:
+    """Wrapped to fit along an axis."""
+
+    def width(letter: str) -> float:
+        if unicodedata.east_asian_width(letter) in "WF":
+            return 2.2
+        return 1.3 if letter.isupper() else 1.0
+
+    letters = int(room * len(text) / max(sum(map(width, text)), 1))
+    return textwrap.fill(text, max(letters, 2), max_lines=LABEL_LINES, placeholder="…")
 
 
-def _name_axes(axes: Axes, model: Model, height: str) -> None:
-    axes.set_xlabel(_label(x_name(model)), parse_math=False)
-    axes.set_ylabel(_label(height), parse_math=False)
-    if not isinstance(model.x_scale, Days):
+def _name_axes(axes: Axes, view: FitView, height: str) -> None:
+    along = f"{x_name(view.model)} (UTC)" if view.utc else x_name(view.model)
+    axes.set_xlabel(_label(along, X_LABEL_WIDTH), parse_math=False)
+    axes.set_ylabel(_label(height, Y_LABEL_WIDTH), parse_math=False)
+    if isinstance(view.model.x_scale, Days):
+        locator = AutoDateLocator(minticks=2, maxticks=MOST_DATE_TICKS)
+        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    else:
         axes.locator_params(axis="x", nbins=6)
 
 
@@ -126,10 +154,23 @@ def _as_drawn(model: Model, x: Array) -> np.ndarray:
 
 
 def _mark(axes: Axes, model: Model, points: Points, heights: Array) -> None:
+    if not heights.size:
+        return
     x = _as_drawn(model, points.x)
     scatter(axes, x, heights)
     if np.isfinite(points.sigma).any() and x.size <= MOST_ERROR_BARS:
         axes.vlines(x, heights - points.sigma, heights + points.sigma, BLUE, lw=1)
+
+
+def _mark_far(axes: Axes, x: np.ndarray, heights: Array) -> None:
+    """A row that is off the scale is an arrowhead on the edge. The legend says how far they go."""
+    low, high = axes.get_ylim()
+    above, below = heights > high, heights < low
+    axes.plot(x[~above & ~below], heights[~above & ~below], "D", **FAR)
+    for off, edge, marker, farthest in ((above, high, "^", max), (below, low, "v", min)):
+        if off.any():
+            label = f"off the scale, to {farthest(heights[off]):.6g}"
+            axes.plot(x[off], np.full(off.sum(), edge), marker, label=label, **FAR)
 
 
 def _shade(

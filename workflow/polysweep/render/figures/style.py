@@ -40,10 +40,13 @@ HOLLOW: dict[str, Any] = {"markerfacecolor": "white", "markeredgewidth": 1.5}
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1.2}
 CHOSEN: dict[str, Any] = {"ms": 15, "mfc": RED, "mec": "black", "mew": 0.8}
 LEAST: dict[str, Any] = CHOSEN | {"ms": 9, "mfc": "white"}
+FAR: dict[str, Any] = {"ms": 9, "mfc": "#ffb000", "mec": "black", "clip_on": False, "zorder": 3}
 
 ONE_PANEL = (6.0, 4.0)  # inches
 PANEL_WIDTH, PANEL_HEIGHT, LEGEND_HEIGHT, WIDEST = 4.2, 2.9, 0.35, 10.2
 ENTRIES_ACROSS_ONE_PANEL = 3
+WIDEST_ON_A_PHONE, STACKED_PANEL_HEIGHT = 7.0, 2.6
+ENTRIES_ACROSS_A_PHONE = 2
 MARKER_SIZES = ((30, 7), (200, 5), (2000, 3), (math.inf, 1.5))  # up to so many points
 MOST_VECTOR_POINTS = 1000
 LOG_AXIS_RATIO = 8  # of the greatest error to the least
@@ -66,10 +69,25 @@ def legend(figure: Figure) -> Figure:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
     columns = len(entries)
-    if columns > ENTRIES_ACROSS_ONE_PANEL and figure.get_figwidth() <= ONE_PANEL[0]:
+    if figure.get_figwidth() <= PANEL_WIDTH:
+        columns = min(columns, ENTRIES_ACROSS_A_PHONE)
+    elif columns > ENTRIES_ACROSS_ONE_PANEL and figure.get_figwidth() <= ONE_PANEL[0]:
         columns = math.ceil(columns / 2)
     figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)
     return figure
+
+
+def stack_for_a_phone(figure: Figure) -> None:
+    """Put the panels in one column, so that a narrow screen need not shrink their text."""
+    figure.legends.clear()
+    count = len(figure.axes)
+    figure.set_size_inches(PANEL_WIDTH, STACKED_PANEL_HEIGHT * count + 2 * LEGEND_HEIGHT)
+    column = figure.add_gridspec(count, 1)
+    for row, axes in enumerate(figure.axes):
+        axes.set_subplotspec(column[row])
+        axes.set_in_layout(True)
+    figure.set_layout_engine("constrained")
+    legend(figure)
 
 
 def ln_label(ln_lambda: float) -> str:

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import jinja2
@@ -10,10 +11,9 @@ import yaml
 
 from polysweep.data.store import StrPath
 from polysweep.render import sentences, words
-from polysweep.render.exports import equation
+from polysweep.render.report import layout
 from polysweep.render.report.explorer import explorer
-from polysweep.render.table_formats import Table
-from polysweep.render.tables import TABLES
+from polysweep.render.tables import TABLES, weights_of
 from polysweep.results.findings import NO_PENALTY
 from polysweep.results.outcome import Results
 from polysweep.study.catalogue import Exhibit, figures_of, tables_of
@@ -31,13 +31,14 @@ class ShownFigure:
     stem: str
     number: str  # in the book, or empty
     address: str  # holds the image itself
+    phone_address: str | None  # the same with its panels stacked
 
 
 @dataclass(frozen=True)
 class ShownTable:
     stem: str
     number: str
-    table: Table
+    layouts: layout.Layouts
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,9 @@ def save_report(results: Results, figures: StrPath, provenance: Provenance, path
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters.update(
+        heading=layout.heading, isolated=partial(layout.isolate, model=outcome.model)
+    )
     environment.globals.update(
         results=results,
         study=study,
@@ -69,7 +73,8 @@ def save_report(results: Results, figures: StrPath, provenance: Provenance, path
         sources=_sources(results, provenance),
         versions=provenance.versions,
         config=_config(study),
-        equation=equation(outcome.model),
+        symbols=layout.symbols(outcome.model),
+        contents=[],  # Each section adds itself.
         sentences=sentences,
         words=words,
         NO_PENALTY=NO_PENALTY,
@@ -92,13 +97,22 @@ def _number(exhibit: Exhibit, study: Study) -> str:
 
 def _figure(exhibit: Exhibit, study: Study, folder: StrPath) -> ShownFigure:
     stem = exhibit.stem(study)
-    svg = base64.b64encode(Path(folder, f"{stem}.svg").read_bytes()).decode()
-    return ShownFigure(stem, _number(exhibit, study), f"data:image/svg+xml;base64,{svg}")
+    usual, phone = Path(folder, f"{stem}.svg"), Path(folder, f"{stem}.phone.svg")
+    stacked = _address(phone) if phone.exists() else None
+    return ShownFigure(stem, _number(exhibit, study), _address(usual), stacked)
+
+
+def _address(svg: Path) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.read_bytes()).decode()
 
 
 def _table(exhibit: Exhibit, results: Results) -> ShownTable:
     study = results.study
-    return ShownTable(exhibit.stem(study), _number(exhibit, study), TABLES[exhibit.name](results))
+    if exhibit.name == "weights":  # in the equation's symbols
+        table = weights_of(layout.symbols(results.outcome.model).model)
+    else:
+        table = TABLES[exhibit.name](results)
+    return ShownTable(exhibit.stem(study), _number(exhibit, study), layout.layouts(table))
 
 
 def _sources(results: Results, provenance: Provenance) -> list[ShownSource]:
