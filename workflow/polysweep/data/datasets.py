@@ -11,7 +11,7 @@ from polysweep.data.generators import true_curve
 from polysweep.data.reading import Reading, chunks
 from polysweep.data.store import Sample, StrPath, read_record, read_table
 from polysweep.fitting.model.model import Labels
-from polysweep.fitting.solve.rows import Rows
+from polysweep.fitting.solve.rows import Meaning, Rows
 from polysweep.scales import IDENTITY, Days
 from polysweep.study.read_options import ReadOptions
 from polysweep.study.settings import Study
@@ -68,5 +68,5 @@ def opened(path: Path, options: ReadOptions, say: Say) -> Iterator[Dataset]:
 
 def _streamed(name: str, path: Path, spool: Path, reading: Reading, say: Say) -> Dataset:
     scale = Days(reading.x_origin) if reading.x_origin else IDENTITY
-    rows = Rows(lambda: chunks(path, spool, reading), reading.rows_used, scale, say=say)
+    rows = Rows(lambda: chunks(path, spool, reading), reading.rows_used, Meaning(scale), say=say)
     return Dataset(name, rows, reading)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sized
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,13 @@ from polysweep.fitting.grid import Grid
 from polysweep.fitting.model.model import Model
 from polysweep.fitting.noise.bayes import Posterior, posterior_of
 from polysweep.fitting.noise.textbook import textbook_model
+from polysweep.fitting.preparation import Prepared, by_index
 from polysweep.fitting.solve.fits import solve
 from polysweep.fitting.solve.problem import pose
 from polysweep.fitting.solve.rows import Rows
 from polysweep.fitting.solve.sums import Sums
 from polysweep.limits import MAX_DEGREE, MAX_LAMBDA, MAX_LAMBDAS
+from polysweep.study.preparation import AS_GIVEN, Preparation
 
 
 def _axis(name: str, values: Any, most: float, whole: bool) -> np.ndarray:
@@ -42,6 +45,29 @@ def _one_value(name: str, value: Any, most: float, whole: bool) -> Any:
     if axis.size > 1:
         raise InputError(f"{name} must be a single number; use sweep for several.")
     return axis.item()
+
+
+def _preparation(
+    weight: str | None,
+    x_transform: str | None,
+    t_transform: str | None,
+    x_range: ArrayLike | None,
+    exclude: ArrayLike | None,
+) -> Preparation:
+    if weight is x_transform is t_transform is x_range is exclude is None:
+        return AS_GIVEN
+    indices = np.ravel(() if exclude is None else exclude)
+    if indices.size and indices.dtype.kind not in "iu":
+        raise InputError(
+            f"exclude takes the indices of rows, but its type is {indices.dtype}. "
+            "For a mask, pass np.flatnonzero(mask)."
+        )
+    ends: Any = x_range if x_range is None or np.ndim(x_range) else [x_range]
+    return Preparation(weight, x_transform, t_transform, ends, tuple(indices.tolist()))
+
+
+def _prepared(raw: Rows, preparation: Preparation, label: str = "") -> Rows:
+    return raw if preparation is AS_GIVEN else Prepared(raw, preparation, by_index(raw, label)).rows
 
 
 def sweep_rows(
@@ -73,6 +99,11 @@ def sweep(
     penalty: str = "raw",
     loss: str = "sum",
     test: tuple[ArrayLike, ...] | None = None,
+    weight: str | None = None,
+    x_transform: str | None = None,
+    t_transform: str | None = None,
+    x_range: ArrayLike | None = None,
+    exclude: ArrayLike | None = None,
 ) -> Grid:
     """Fit every degree at every λ, from one pass over the rows.
 
@@ -85,8 +116,15 @@ def sweep(
         test_rows = Rows.of(*test, x_scale=rows.x_scale, label="test ")
         if test_rows.x_scale != rows.x_scale:
             raise InputError("test x holds dates but x does not; give both in the same form.")
+    preparation = _preparation(weight, x_transform, t_transform, x_range, exclude)
     grid = sweep_rows(
-        rows, degrees, lambdas, test_rows, through_origin=through_origin, penalty=penalty, loss=loss
+        _prepared(rows, preparation),
+        degrees,
+        lambdas,
+        test_rows and _prepared(test_rows, replace(preparation, exclude=()), "test "),
+        through_origin=through_origin,
+        penalty=penalty,
+        loss=loss,
     )
     rows.watch()
     if test_rows:
@@ -104,16 +142,26 @@ def fit(
     through_origin: bool = False,
     penalty: str = "raw",
     loss: str = "sum",
+    weight: str | None = None,
+    x_transform: str | None = None,
+    t_transform: str | None = None,
+    x_range: ArrayLike | None = None,
+    exclude: ArrayLike | None = None,
 ) -> Model:
     """Fit one polynomial by least squares (equation 1.2) or, if `lam` > 0, by ridge (1.4).
 
     `sigma` is the known standard deviation of each t. `penalty="scaled"` makes λ independent of
     units and offsets, and `loss="mean"` multiplies it by N. Raises ValueError rather than return a
     weight that is not right to 9 digits.
+
+    `weight` is "1/x", "1/x2", "1/t" or "1/t2": relative weights, whose scale is estimated. A
+    transform is "log", "log10" or "reciprocal"; the model still takes and gives x and t themselves.
+    Rows outside `x_range` = (low, high), and those whose index is in `exclude`, are left out.
     """
     degree = _one_value("degree", degree, MAX_DEGREE, whole=True)
     lam = _one_value("lam", lam, MAX_LAMBDA, whole=False)
-    rows = Rows.of(x, t, sigma)
+    preparation = _preparation(weight, x_transform, t_transform, x_range, exclude)
+    rows = _prepared(Rows.of(x, t, sigma), preparation)
     problem = pose(rows, degree, through_origin=through_origin, penalty=penalty, loss=loss)
     return textbook_model(problem, degree, lam)
 

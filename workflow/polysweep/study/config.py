@@ -9,7 +9,8 @@ import yaml
 from polysweep.errors import InputError
 from polysweep.limits import MAX_DEGREE, MAX_FOLDS, MAX_GENERATED, MAX_LAMBDAS
 from polysweep.study import catalogue, schema
-from polysweep.study.settings import GeneratorSettings, PrepareSettings, Study
+from polysweep.study.preparation import AS_GIVEN
+from polysweep.study.settings import GeneratorSettings, Study
 
 _LARGEST_FILE = 1 << 20  # bytes
 _MOST_VALUES = 200_000  # once YAML's aliases are spelt out
@@ -166,7 +167,7 @@ def _problem(study: Study) -> str | None:
 def _file_problem(study: Study) -> str | None:
     prepare, choose = study.prepare, study.choose
     if study.file is None:
-        if prepare != PrepareSettings() or choose.max_error is not None:
+        if prepare != AS_GIVEN or choose.max_error is not None:
             return "`prepare` and choose.max_error need a file; remove them"
     elif prepare.weight and study.file.options.sigma:
         return "--weight and --sigma both weight the rows; keep one"

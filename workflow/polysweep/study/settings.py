@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from polysweep.study.preparation import Preparation
 from polysweep.study.read_options import ReadOptions
 
 Section = Mapping[str, Any]  # Part of a resolved config, as it crosses from a rule to its script.
@@ -16,7 +17,6 @@ Loss = Literal["sum", "mean"]
 Penalty = Literal["raw", "scaled"]
 Validation = Literal["auto", "loo", "blocks", "forward"] | int  # a number of folds
 ShownLambda = float | Literal["best"]
-Transform = Literal["log", "log10", "reciprocal"]
 TABULATED_DEGREE = 9  # The grid runs at least this far, unless a highest degree is set.
 
 
@@ -80,21 +80,6 @@ class FileSettings:
         if self.test is None:
             return {"train": self.path}
         return {"train": self.path, "test": self.test}
-
-
-@dataclass(frozen=True)
-class PrepareSettings:
-    """What is done to a file's rows between reading and fitting."""
-
-    exclude: tuple[int, ...] = ()  # lines of the file
-    x_range: tuple[float | str, float | str] | None = None  # Text is a date, "-inf" or "inf".
-    x_transform: Transform | None = None
-    t_transform: Transform | None = None
-    weight: Literal["1/x", "1/x2", "1/t", "1/t2"] | None = None
-
-    @classmethod
-    def from_dict(cls, section: Section) -> Self:
-        return cls(**_frozen(section))
 
 
 @dataclass(frozen=True)
@@ -180,7 +165,7 @@ class Study:
     book: bool
     generator: GeneratorSettings | None
     file: FileSettings | None
-    prepare: PrepareSettings
+    prepare: Preparation
     grid: GridSettings
     choose: ChooseSettings
     replicates: ReplicateSettings
@@ -196,7 +181,7 @@ class Study:
             book=settings["book"],
             generator=GeneratorSettings.from_dict(generator) if generator else None,
             file=FileSettings.from_dict(file) if file else None,
-            prepare=PrepareSettings.from_dict(settings["prepare"]),
+            prepare=Preparation(**settings["prepare"]),
             grid=GridSettings.from_dict(settings["grid"]),
             choose=ChooseSettings.from_dict(settings["choose"]),
             replicates=ReplicateSettings(**_frozen(settings["replicates"])),

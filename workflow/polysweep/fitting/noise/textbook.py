@@ -1,4 +1,4 @@
-"""The textbook model of one fit: the noise is even and independent, or its σ is known.
+"""The textbook model of one fit: the noise is independent, and even or as the rows' σ says.
 
 All that needs the rows is done at once, so that a model does not keep them alive. The rest waits
 until it is used.
@@ -13,7 +13,7 @@ from polysweep.errors import InputError
 from polysweep.fitting.model.lazy import Lazy
 from polysweep.fitting.model.model import Model, Uncertainty
 from polysweep.fitting.model.nested import Nested
-from polysweep.fitting.model.noise import Noise
+from polysweep.fitting.model.noise import Noise, WeightLaw
 from polysweep.fitting.noise.forms import About, band_form, even_centres, from_basis, stable_form
 from polysweep.fitting.noise.profile import sigma_profile
 from polysweep.fitting.noise.uncertainty import estimate, solve_for_statistics
@@ -48,6 +48,7 @@ def model_of(fits: Fits, cell: Cell, known_sd: float | None = None) -> Model:
         coefficients = solution.coefficients[None, curve_degree, : degree + 1]
         about = from_basis(basis, coefficients, solution.digits)
 
+    meaning = problem.rows.meaning
     return Model(
         weights.copy(),
         lam,
@@ -56,7 +57,10 @@ def model_of(fits: Fits, cell: Cell, known_sd: float | None = None) -> Model:
         problem.rows.count,
         Lazy(lambda: stable_form(basis, about, weights, top_t, centres())),
         Lazy(_uncertainty(problem, degree, lam, quick, centres, known_sd)),
-        problem.rows.x_scale,
+        meaning.x_scale,
+        meaning.t_scale,
+        kept_range=meaning.kept_range,
+        excluded_lines=meaning.excluded,
     )
 
 
@@ -76,9 +80,9 @@ def _uncertainty(
     centres: Callable[[], list[float]],
     known_sd: float | None,
 ) -> Callable[[], Uncertainty]:
-    weighted, unit = problem.objective.weighted, problem.basis.unit
+    has_sigma, law, unit = problem.known_sd is not None, problem.rows.law, problem.basis.unit
     known_noise = None
-    if weighted:
+    if has_sigma:
         typical = unit * math.sqrt(problem.rows.count / problem.sums.mass)
         known_noise = Noise(typical, math.inf, known=True, profile=sigma_profile(problem.rows))
     elif known_sd is not None:
@@ -88,19 +92,20 @@ def _uncertainty(
         def band() -> tuple[Nested, ...]:
             return band_form(about, centres())
 
+        by_law = WeightLaw(law, math.sqrt(found.variance) / unit) if law else None
         return Uncertainty(
             found.standard_errors,
             found.covariance,
             found.residual_sd,
             found.r_squared,
             found.r_squared_about_mean,
-            found.variance / (unit * unit) if weighted else math.nan,
-            known_noise or Noise(found.residual_sd, found.dof),
+            found.variance / (unit * unit) if has_sigma else math.nan,
+            known_noise or Noise(found.residual_sd, found.dof, law=by_law),
             Lazy(band),
         )
 
     statistics = quick.statistics
     if statistics and known_sd is None:
         return lambda: record(statistics, quick.band.nested)
-    kept, sd = problem.without_rows(), unit if weighted else known_sd
+    kept, sd = problem.without_rows(), problem.known_sd or known_sd
     return lambda: record(*estimate(solve_for_statistics(kept, lam, degree), sd))

@@ -40,6 +40,11 @@ class Problem:
         self.strength *= count if objective.loss == "mean" else 1
         self._matrices: dict[int, tuple[Decimals, Decimals]] = {}
 
+    @property
+    def known_sd(self) -> float | None:
+        """That of a row whose weight in the sums is 1, if the rows' σ is more than relative."""
+        return self.basis.unit if self.objective.weighted and not self.rows.law else None
+
     def without_rows(self) -> "Problem":
         """The same problem, to be solved later in any number of digits."""
         sums = self.sums.without_rows()

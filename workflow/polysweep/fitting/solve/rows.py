@@ -85,6 +85,19 @@ class Survey(NamedTuple):
     fingerprints: tuple[tuple[int, ...], ...]  # of each piece's columns, if the rows are not small
 
 
+class Meaning(NamedTuple):
+    """How the fitted columns stand to the user's data. It passes to every model of the rows."""
+
+    x_scale: Scale = IDENTITY
+    t_scale: Scale = IDENTITY
+    law: str | None = None  # one of WEIGHT_LAWS: σ is then known only up to a factor
+    kept_range: Span | None = None
+    excluded: tuple[int, ...] = ()
+
+
+PLAIN = Meaning()
+
+
 class Rows:
     """`count` rows that `chunks()` yields, as often as it is called.
 
@@ -96,11 +109,12 @@ class Rows:
         self,
         chunks: Chunks,
         count: int,
-        x_scale: Scale = IDENTITY,
+        meaning: Meaning = PLAIN,
         label: str = "",
         say: Callable[[str], None] | None = None,
     ):
-        self._chunks, self.count, self.x_scale = chunks, count, x_scale
+        self._chunks, self.count, self.meaning = chunks, count, meaning
+        self.x_scale, self.t_scale, self.law = meaning.x_scale, meaning.t_scale, meaning.law
         self._label, self._say = label, say
         self.small = count <= SMALL_ROWS
         self._piece_rows = BLOCK if self.small else _LARGE_PIECE
@@ -127,7 +141,7 @@ class Rows:
                 label + "sigma", sigma if sigma.ndim else np.full(x.size, sigma), x.size
             )
         chunk = (x, t, sigma)
-        rows = cls(lambda: [chunk], x.size, x_scale, label)
+        rows = cls(lambda: [chunk], x.size, Meaning(x_scale), label)
         rows.survey = rows._look()  # now, as it raises for values that cannot be fitted
         return rows
 
@@ -137,7 +151,7 @@ class Rows:
 
     def forgotten(self) -> "Rows":
         """The count and the spans, with nothing behind them."""
-        rows = Rows(_refuse_to_read, self.count, self.x_scale)
+        rows = Rows(_refuse_to_read, self.count, self.meaning)
         rows.survey = self.survey._replace(some_x=np.array(self.survey.x), fingerprints=())
         return rows
 
@@ -153,9 +167,16 @@ class Rows:
             if self._watched:
                 self._require_unchanged(index, piece)
             done += piece.x.size
-            if self._say and not self.small:
+            if self._say and doing and not self.small:
                 self._say(f"{doing}: at row {done:,} of {self.count:,}")
             yield piece
+
+    def stretches(self, doing: str = "Fitting") -> Iterator[tuple[Piece, int]]:
+        """The rows in as few pieces as memory allows, each with the index of its first row."""
+        start = 0
+        for piece in [self.whole] if self.small else self.pieces(doing):
+            yield piece, start
+            start += piece.x.size
 
     def _cut(self) -> Iterator[Piece]:
         held: list[Piece] = []
@@ -241,12 +262,27 @@ class Rows:
         return min(found.size, enough)
 
     def where(self, keep: Callable[[Array], Mask], count: int) -> "Rows":
-        """The `count` rows whose x passes `keep`. They are read only when used."""
+        """The `count` rows whose x passes `keep`."""
+        return self.derive(lambda piece, _: piece.take(keep(piece.x)), count)
 
-        def chunks() -> Iterator[Piece]:
-            return (piece.take(keep(piece.x)) for piece in self.pieces())
+    def derive(
+        self,
+        change: Callable[[Piece, int], Piece],
+        count: int | None = None,
+        meaning: Meaning | None = None,
+    ) -> "Rows":
+        """The rows that `change` makes of each piece, given the index of the piece's first row.
 
-        return Rows(chunks, count, self.x_scale)
+        Give their `count` if it drops some. It is called for each pass, perhaps on other threads.
+        """
+
+        def chunks() -> Iterable[Piece]:
+            if self.small:
+                return [change(self.whole, 0)]
+            return in_parallel(lambda stretch: change(*stretch), self.stretches(doing=""))
+
+        count = self.count if count is None else count
+        return Rows(chunks, count, meaning or self.meaning, self._label, self._say)
 
 
 def _refuse_to_read() -> Iterable[Piece]:

@@ -63,7 +63,7 @@ def single(fits: Fits, cell: Cell, curve_degree: int) -> Single:
         fits.lambdas.item(column) > 0,
         problem.rows.count,
         problem.sums.spread,
-        basis.unit if problem.objective.weighted else 0.0,
+        problem.known_sd or 0.0,
     )
     if curve_degree < degree:
         curve[:, 0] = padded.coefficients[:, curve_degree, : degree + 1, column, None]
