@@ -12,7 +12,7 @@ from polysweep.arrays import as_numbers
 from polysweep.errors import InputError
 from polysweep.fitting.grid import Grid
 from polysweep.fitting.model.model import Model
-from polysweep.fitting.noise.bayes import Posterior, posterior_of
+from polysweep.fitting.noise.bayes import Posterior, most_probable, posterior_of
 from polysweep.fitting.noise.textbook import textbook_model
 from polysweep.fitting.preparation import Prepared, by_index
 from polysweep.fitting.solve.fits import solve
@@ -166,10 +166,18 @@ def fit(
     return textbook_model(problem, degree, lam)
 
 
-def posterior(x: ArrayLike, t: ArrayLike, degree: int, alpha: float, beta: float) -> Posterior:
-    """The Bayesian fit with prior precision `alpha` on each weight and noise precision `beta`."""
+def posterior(
+    x: ArrayLike, t: ArrayLike, degree: int, alpha: float | None = None, beta: float | None = None
+) -> Posterior:
+    """The Bayesian fit with prior precision `alpha` on each weight and noise precision `beta`.
+
+    One that is left out takes the value that maximises the evidence (section 3.5.2).
+    """
     for name, value in (("alpha", alpha), ("beta", beta)):
-        if not 0 < value < math.inf:
+        if value is not None and not 0 < value < math.inf:
             raise InputError(f"{name} must be finite and above 0; got {value}.")
     degree = _one_value("degree", degree, MAX_DEGREE, whole=True)
-    return posterior_of(pose(Rows.of(x, t), degree), degree, alpha, beta)
+    problem = pose(Rows.of(x, t), degree)
+    if alpha is None or beta is None:
+        alpha, beta = most_probable(problem, degree, alpha, beta)
+    return posterior_of(problem, degree, alpha, beta)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from polysweep import elementary
 from polysweep.arrays import Array, Mask
 from polysweep.fitting.solve.fits import Fits
 from polysweep.fitting.solve.kernels.solve import squares
@@ -66,3 +67,9 @@ def effective_parameters(fits: Fits) -> Array:
     with np.errstate(invalid="ignore", over="ignore"):
         ridge = fits.cells(np.cumsum(np.where(rounding < _DIGITS, shares, np.nan), axis=0))
     return np.where(fits.solved & (fits.lambdas == 0), _free_weights(fits), ridge)
+
+
+def log_determinants(fits: Fits) -> Array:
+    """ln |A + λ PᵀP| in the problem's basis: the sum of the logs of its pivots."""
+    over_root_of_pivot = fits.padded.factors[0].diagonal().T
+    return fits.cells(np.cumsum(-2 * elementary.ln(over_root_of_pivot), axis=0))
