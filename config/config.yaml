@@ -2,7 +2,7 @@
 studies:
   book:
     title: Polynomial curve fitting in Bishop's PRML, digit for digit
-    book: true
+    book: 2006
     generator:
       random: book
       seed: 1144108930
@@ -18,6 +18,25 @@ studies:
     bayes: {alpha: 0.005, beta: 11.1}
     show:
       ln_lambda: [-inf, best, 0]
+      second_ln_lambda: [-inf, -18, 0]
+
+  book_2024:
+    title: Polynomial curve fitting in Bishop and Bishop's Deep Learning, digit for digit
+    book: 2024
+    generator:
+      random: legacy
+      seed: 0
+      function: sine
+      noise: 0.15
+      x: linspace
+      sizes: [10, 15, 100]
+      test_size: 1000
+    grid:
+      max_degree: 9
+      ln_lambda: {from: -35, to: 0, count: 71}
+      loss: [mean, sum]
+    show:
+      ln_lambda: [-inf, -18, 0]
       second_ln_lambda: [-inf, -18, 0]
 
   sine:

@@ -19,8 +19,9 @@ properties:
           maxLength: 500
           default: null
         book:
-          description: Number the tables and figures as the book does, and compare with its values.
-          type: boolean
+          description: Number the tables and figures as this edition does, and compare with its values. `true` is 2006.
+          type: [boolean, integer]
+          enum: [false, true, 2006, 2024]
           default: false
         generator:
           description: Synthetic data. A study has either this or `file`.
@@ -28,9 +29,9 @@ properties:
           additionalProperties: false
           properties:
             random:
-              description: The stream of the noise.
+              description: The stream of the noise. `book` is the 2006 edition's, and `legacy` NumPy's RandomState.
               type: string
-              enum: [numpy, book]
+              enum: [numpy, book, legacy]
               default: numpy
             seed: {description: The stream's seed., type: integer, minimum: 0, default: 1}
             function:
@@ -49,9 +50,9 @@ properties:
               maximum: 1.0e+100
               default: 0.3
             x:
-              description: linspace(0, 1, N), or arange(N) / N.
+              description: linspace(0, 1, N), arange(N) / N, or drawn uniformly from [0, 1).
               type: string
-              enum: [linspace, arange]
+              enum: [linspace, arange, uniform]
               default: linspace
             sizes:
               description: N for each training set. The first is the main one.

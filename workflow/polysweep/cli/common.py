@@ -9,6 +9,8 @@ from typer import Option
 
 from polysweep.escaping import printable
 
+NOT_MET = 3  # The exit status of a run that finished, but whose result misses what was asked.
+
 
 def _reading(help: str, metavar: str | None, *names: str) -> Any:
     return Option(*names, help=help, metavar=metavar, rich_help_panel="Reading the file")

@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from polysweep.cli import common
+from polysweep.errors import InputError
+from polysweep.study.settings import Study
 
 Given = dict[str, Any]  # The values of the options that were given, by their keys in the config.
 
@@ -27,6 +29,10 @@ def many(help: str, metavar: str | None, *names: str) -> Any:
 def choosing(help: str, metavar: str | None = None) -> Any:
     return Option(help=help, metavar=metavar, rich_help_panel="Choosing the model")
 
+
+Validation = Annotated[
+    str | None, choosing("Choose by loo, blocks, forward, or this number of folds.", "METHOD")
+]
 
 # An option is named after the last part of its key. A new one needs a line here, the key in the
 # schema and in config/README.md, and a field in study/settings.py or in ReadOptions.
@@ -85,17 +91,10 @@ STUDY_OPTIONS = {
         float | None, choosing("Take the lowest degree with every residual within E.", "E")
     ],
     "file.test": Annotated[str | None, choosing("A second file, for test errors.", "FILE")],
-    "choose.validation": Annotated[
-        str | None,
-        choosing(
-            "auto, loo, blocks, forward, or a number of folds. auto is leave-one-out, or blocks if "
-            "the residuals are correlated.",
-            "METHOD",
-        ),
-    ],
+    "choose.validation": Validation,
     "choose.noise": Annotated[
         Literal["auto", "even"] | None,
-        choosing("auto finds out whether the noise is uneven or correlated."),
+        choosing("auto allows for uneven, shared or drifting noise; even is the plain fit."),
     ],
     "choose.outliers": Annotated[
         Literal["auto", "keep"] | None,
@@ -134,11 +133,20 @@ def with_study_options(command: Callable[..., None]) -> Callable[..., None]:
     return gathering
 
 
-def as_config(given: Given) -> dict[str, Any]:
-    """{"file.x": "load"} becomes a config of one study, named "study"."""
-    study: dict[str, Any] = {}
+def study_of(given: Given, like: Study | None = None) -> Study:
+    """The study that options such as {"file.x": "load"} describe, or amend."""
+    from polysweep.study.config import resolve
+    from polysweep.study.schema import SettingError
+
+    settings = like.to_dict() if like else {}
     for key, value in given.items():
         section, _, name = key.rpartition(".")
-        place = study.setdefault(section, {}) if section else study
+        place = settings.setdefault(section, {}) if section else settings
         place[name] = value
-    return {"studies": {"study": study}}
+    try:
+        (study,) = resolve({"studies": {like.name if like else "study": settings}}).values()
+    except SettingError as error:
+        if error.key:
+            raise InputError(f"{option_name(error.key)}: {error.problem}.") from None
+        raise InputError(f"{error.problem[0].upper()}{error.problem[1:]}.") from None
+    return study

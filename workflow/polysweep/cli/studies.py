@@ -3,17 +3,17 @@
 import sys
 from collections.abc import Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Context, Exit, Option
 
 from polysweep.cli import common
-from polysweep.cli.options import Given, as_config, choosing, option_name, with_study_options
+from polysweep.cli.options import Given, Validation, choosing, option_name, study_of, with_study_options
 from polysweep.errors import InputError
 from polysweep.escaping import printable
-from polysweep.study.paths import DEFAULT_CONFIG
-from polysweep.study.settings import Study
+from polysweep.study.settings import MAX_SAMPLE, Study
 
 Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
 Verbose = Annotated[bool, Option("--verbose", help="Show Snakemake's log.")]
@@ -48,8 +48,7 @@ def run(
         raise InputError(f"No such option: {file}. Options for Snakemake go after the file.")
     if file.suffix.lower() not in (".yaml", ".yml"):
         named = {"file.path": str(file), "title": file.resolve().name}
-        (study,) = resolve(as_config(given | named)).values()
-        _build({study: out}, out, context, verbose)
+        _build({study_of(given | named): out}, out, context, verbose)
     elif given:
         key = next(iter(given))
         raise InputError(f"{option_name(key)} is for a data file. Set {key} in {file.name}.")
@@ -58,14 +57,40 @@ def run(
         _build({study: out / name for name, study in studies.items()}, out, context, verbose)
 
 
-def book(context: Context, out: Out, verbose: Verbose = False) -> None:
-    """Reproduce the tables and figures of PRML's curve-fitting chapter."""
-    from polysweep.study.config import read_yaml, resolve
+def _other_data(help: str, metavar: str, **limits: Any) -> Any:
+    return Option(help=help, metavar=metavar, rich_help_panel="Other data, for a class", **limits)
 
-    studies = resolve(read_yaml(DEFAULT_CONFIG))
-    if "book" not in studies:
-        raise InputError(f"{DEFAULT_CONFIG} has no study named book. Restore it.")
-    _build({studies["book"]: out}, out, context, verbose)
+
+def book(
+    context: Context,
+    out: Out,
+    edition: Annotated[
+        Literal["2006", "2024"],
+        Option(help="Pattern Recognition and Machine Learning, or Deep Learning."),
+    ] = "2006",
+    seed: Annotated[int | None, _other_data("The seed of the noise.", "S")] = None,
+    n: Annotated[
+        int | None, _other_data("The number of training points.", "POINTS", min=1, max=MAX_SAMPLE)
+    ] = None,
+    noise: Annotated[float | None, _other_data("The noise's standard deviation.", "SD")] = None,
+    validation: Validation = None,
+    verbose: Verbose = False,
+) -> None:
+    """Reproduce the tables and figures of Bishop's curve-fitting chapter."""
+    from polysweep.study import config
+
+    printed = config.edition(int(edition))
+    assert printed.generator
+    options = {"generator.seed": seed, "generator.noise": noise, "choose.validation": validation}
+    given: Given = {key: value for key, value in options.items() if value is not None}
+    if n is not None:
+        given["generator.sizes"] = list(dict.fromkeys([n, *printed.generator.sizes[1:]]))
+    if noise not in (None, printed.generator.noise):
+        given["bayes.beta"] = None  # The book's β is that of its own noise.
+    study = study_of(given, like=printed)
+    if study.generator != printed.generator:
+        study = replace(study, title="Polynomial curve fitting, after Bishop")
+    _build({study: out}, out, context, verbose)
 
 
 def verify(
@@ -94,19 +119,25 @@ def _build(folders: Mapping[Study, Path], out: Path, context: Context, verbose: 
         raise Exit(_INTERRUPTED) from None
     if reporting:
         return
+    met = True
     for study, folder in finished.items():
         if folder != out:
             common.say("", f"Study {study.name}")
-        _sum_up(study, folder)
+        met &= _sum_up(study, folder)
     for folder in folders.values():
         if folder not in finished.values():
             common.say(f"Snakemake was told to stop before the report, so {folder} is as it was.")
+    if not met:
+        raise Exit(common.NOT_MET)
 
 
-def _sum_up(study: Study, folder: Path) -> None:
+def _sum_up(study: Study, folder: Path) -> bool:
+    """Print what was found. True if it is all that was asked for."""
     from polysweep.render.sentences import summary
     from polysweep.results.files import OutcomeFiles, load_outcome
     from polysweep.study.layout import MODEL, REPORT
 
-    common.say(*summary(study, load_outcome(OutcomeFiles.under(folder))))
+    outcome = load_outcome(OutcomeFiles.under(folder))
+    common.say(*summary(study, outcome))
     common.say(f"Report: {folder / REPORT}", f"Model:  {folder / MODEL}")
+    return outcome.findings.selection.within_max_error

@@ -17,11 +17,12 @@ class Exhibit:
 
     name: str
     needs: Callable[[Study], bool]
-    in_book: str | None = None
+    in_book: str | None = None  # its stem in the edition of 2006
+    in_2024: str | None = None
 
     def stem(self, study: Study) -> str:
         """The name of its files, without a suffix."""
-        return self.in_book if study.book and self.in_book else self.name
+        return {2006: self.in_book, 2024: self.in_2024}.get(study.book or 0) or self.name
 
 
 def always(study: Study) -> bool:
@@ -63,8 +64,8 @@ def second_loss_is_mean(study: Study) -> bool:
 TABLES = (
     Exhibit("weights", measured),
     Exhibit("scores", measured),
-    Exhibit("weights_by_degree", generated, "table_1_1"),
-    Exhibit("weights_by_lambda", generated, "table_1_2"),
+    Exhibit("weights_by_degree", generated, "table_1_1", "table_1_1"),
+    Exhibit("weights_by_lambda", generated, "table_1_2", "table_1_2"),
     Exhibit("weights_by_lambda_sum", second_loss_is_sum, "table_1_2_equation_1_4"),
     Exhibit("weights_by_lambda_mean", second_loss_is_mean),
     Exhibit("book_comparison", as_printed),
@@ -78,13 +79,13 @@ FIGURES = (
     Exhibit("fit", measured),
     Exhibit("residuals", measured),
     Exhibit("validation", measured),
-    Exhibit("data", generated, "figure_1_2"),
-    Exhibit("error_bars", generated, "figure_1_3"),
-    Exhibit("fits_by_degree", generated, "figure_1_4"),
-    Exhibit("rms_by_degree", generated, "figure_1_5"),
-    Exhibit("fits_by_size", several_sizes, "figure_1_6"),
-    Exhibit("fits_by_lambda", generated, "figure_1_7"),
-    Exhibit("rms_by_lambda", generated, "figure_1_8"),
+    Exhibit("data", generated, "figure_1_2", "figure_1_4"),
+    Exhibit("error_bars", generated, "figure_1_3", "figure_1_5"),
+    Exhibit("fits_by_degree", generated, "figure_1_4", "figure_1_6"),
+    Exhibit("rms_by_degree", generated, "figure_1_5", "figure_1_7"),
+    Exhibit("fits_by_size", several_sizes, "figure_1_6", "figure_1_8"),
+    Exhibit("fits_by_lambda", generated, "figure_1_7", "figure_1_9"),
+    Exhibit("rms_by_lambda", generated, "figure_1_8", "figure_1_10"),
     Exhibit("heat_map", always),
     Exhibit("predictive", noisy, "figure_1_17"),
     Exhibit("evidence", noisy, "figure_3_14"),
@@ -114,4 +115,5 @@ def figures_of(study: Study) -> tuple[Exhibit, ...]:
 
 
 def every_stem(exhibits: tuple[Exhibit, ...]) -> list[str]:
-    return [stem for exhibit in exhibits for stem in (exhibit.name, exhibit.in_book) if stem]
+    stems = (stem for one in exhibits for stem in (one.name, one.in_book, one.in_2024) if stem)
+    return list(dict.fromkeys(stems))

@@ -10,6 +10,7 @@ from polysweep.errors import InputError
 from polysweep.limits import MAX_DEGREE, MAX_FOLDS, MAX_GENERATED, MAX_LAMBDAS
 from polysweep.study import catalogue, schema
 from polysweep.study.preparation import AS_GIVEN
+from polysweep.study.paths import DEFAULT_CONFIG
 from polysweep.study.settings import GeneratorSettings, Study
 
 _LARGEST_FILE = 1 << 20  # bytes
@@ -17,7 +18,7 @@ _MOST_VALUES = 200_000  # once YAML's aliases are spelt out
 _LONGEST_CAUSE = 400  # characters of the parser's message
 _LONGEST_NAME = 200  # bytes
 _NAMED_LAMBDAS = 30  # room in the grid for λ = 0 and the values that `choose` and `show` name
-_LARGEST_BOOK_SEED = 2**31 - 2
+_SEEDS = {"book": range(1, 2**31 - 1), "legacy": range(2**32)}
 
 
 class _Loader(yaml.SafeLoader):
@@ -77,6 +78,15 @@ def read_yaml(path: Path) -> Any:
         ) from None
 
 
+def edition(year: int) -> Study:
+    """The study of the default config that follows this edition of the book."""
+    studies = {study.book: study for study in resolve(read_yaml(DEFAULT_CONFIG)).values()}
+    if not year or year not in studies:
+        years = " or ".join(str(known) for known in studies if known) or "one that it has"
+        raise InputError(f"The default config has no edition {year!r}. Give {years}.")
+    return studies[year]
+
+
 def resolve(
     config: object, beside: Path | None = None, files_exist: bool = True
 ) -> dict[str, Study]:
@@ -88,7 +98,7 @@ def resolve(
     for name, settings in schema.checked(config)["studies"].items():
         study = _with_derived_defaults(Study.from_dict(settings, name))
         if problem := _problem(study):
-            raise InputError(f"Study {name!r}: {problem}.")
+            raise schema.SettingError(f"Study {name!r}", None, problem)
         if study.file and files_exist:
             path, test = study.file.path, study.file.test
             file = replace(
@@ -175,8 +185,8 @@ def _file_problem(study: Study) -> str | None:
 
 
 def _generator_problem(generator: GeneratorSettings, study: Study) -> str | None:
-    if generator.random == "book" and not 1 <= generator.seed <= _LARGEST_BOOK_SEED:
-        return f"the book's stream takes a seed from 1 to {_LARGEST_BOOK_SEED}"
+    if (seeds := _SEEDS.get(generator.random)) and generator.seed not in seeds:
+        return f"the {generator.random} stream takes a seed from {seeds[0]} to {seeds[-1]}"
     if study.replicates.count == 1:
         return "a variance takes two replicates or more; raise replicates.count"
     rows = sum({*generator.sizes, *study.replicates.sizes}) * max(study.replicates.count, 1)

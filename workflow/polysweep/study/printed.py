@@ -1,4 +1,4 @@
-"""What the book prints in Tables 1.1 and 1.2. These values are only ever compared with."""
+"""What each edition prints in Tables 1.1 and 1.2. These values are only ever compared with."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -23,10 +23,10 @@ def printed_columns(study: Study) -> tuple[PrintedColumn, ...]:
     """The book's columns, if this study has the settings that should give them; else none."""
     if not (study.book and study.generator):
         return ()
-    book = yaml.safe_load(BOOK_VALUES.read_bytes())
+    book = yaml.safe_load(BOOK_VALUES.read_bytes())[study.book]
     generator, grid = book["settings"]["generator"], book["settings"]["grid"]
-    span = grid["ln_lambda"]
-    grid["ln_lambda"] = Span(span["from"], span["to"], span["count"])
+    if span := grid.get("ln_lambda"):
+        grid["ln_lambda"] = Span(span["from"], span["to"], span["count"])
     as_in_book = (
         all(getattr(study.generator, key) == value for key, value in generator.items())
         and all(getattr(study.grid, key) == value for key, value in grid.items())

@@ -16,6 +16,14 @@ Rule = dict[str, Any]  # a part of the schema
 _MOST_DIGITS = 100  # of a whole number that is read exactly
 
 
+class SettingError(InputError):
+    """Its parts let a command name the option that was typed, in place of the key."""
+
+    def __init__(self, place: str, key: str | None, problem: str) -> None:
+        super().__init__(f"{place}: {problem}.")
+        self.key, self.problem = key, problem
+
+
 @cache
 def _schema() -> Rule:
     return dict(yaml.load(SCHEMA.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
@@ -28,9 +36,13 @@ def checked(config: object) -> dict[str, Any]:
     if (error := jsonschema.exceptions.best_match(errors)) is not None:
         place = ".".join(map(str, error.absolute_path)) or "the top level"
         message = error.message.replace(repr(error.instance), reprlib.repr(error.instance))
-        if error.validator in ("maxItems", "maxProperties", "maxLength"):
+        if error.validator == "enum":
+            choices = ", ".join(str(choice) for choice in error.schema["enum"] if choice)  # type: ignore[index]
+            message = f"{reprlib.repr(error.instance)} is not one of {choices}"
+        elif error.validator in ("maxItems", "maxProperties", "maxLength"):
             message += f"; the limit is {error.validator_value}"
-        raise InputError(f"In the config, at {place}: {message}. Correct it.")
+        key = ".".join(map(str, list(error.absolute_path)[2:4]))  # within its study
+        raise SettingError(f"In the config, at {place}", key, f"{message}. Correct it")
     assert isinstance(config, dict)
     return config
 

@@ -17,6 +17,8 @@ Loss = Literal["sum", "mean"]
 Penalty = Literal["raw", "scaled"]
 Validation = Literal["auto", "loo", "blocks", "forward"] | int  # a number of folds
 ShownLambda = float | Literal["best"]
+FIRST_EDITION = 2006
+MAX_SAMPLE = 1_000_000  # rows of one generated data set, as in the schema
 TABULATED_DEGREE = 9  # The grid runs at least this far, unless a highest degree is set.
 
 
@@ -39,11 +41,11 @@ def _plain(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class GeneratorSettings:
-    random: Literal["numpy", "book"]
+    random: Literal["numpy", "book", "legacy"]
     seed: int
     function: str | tuple[float, ...]  # a name, or polynomial weights with w0 first
     noise: float
-    x: Literal["linspace", "arange"]
+    x: Literal["linspace", "arange", "uniform"]
     sizes: tuple[int, ...]
     test_size: int
 
@@ -162,7 +164,7 @@ class Study:
 
     name: str
     title: str | None
-    book: bool
+    book: int | None  # the year of the edition whose numbering it follows
     generator: GeneratorSettings | None
     file: FileSettings | None
     prepare: Preparation
@@ -178,7 +180,7 @@ class Study:
         return cls(
             name=name,
             title=settings["title"],
-            book=settings["book"],
+            book=FIRST_EDITION if settings["book"] is True else settings["book"] or None,
             generator=GeneratorSettings.from_dict(generator) if generator else None,
             file=FileSettings.from_dict(file) if file else None,
             prepare=Preparation(**settings["prepare"]),
