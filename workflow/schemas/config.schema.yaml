@@ -1,4 +1,4 @@
-# `fileDefault` replaces `default` in a study on a data file. `spellings` are replaced within a keyword.
+# `fileDefault` replaces `default` in a study on a data file.
 $schema: https://json-schema.org/draft/2020-12/schema
 type: object
 additionalProperties: false
@@ -117,14 +117,11 @@ properties:
               description: The function of x that is fitted.
               type: [string, "null"]
               enum: [log, log10, reciprocal, null]
-              spellings: {ln: log}
               default: null
             t_transform: {<<: *transform, description: The function of t that is fitted.}
             weight:
-              description: Relative weights, whose scale is estimated.
+              description: Relative weights, whose scale is estimated. 1/x, 1/x2, 1/t or 1/t2; also 1/y^2.
               type: [string, "null"]
-              enum: [1/x, 1/x2, 1/t, 1/t2, null]
-              spellings: {"y": t, "^": "", "**": "", "²": "2", " ": ""}
               default: null
         grid:
           description: The fits.

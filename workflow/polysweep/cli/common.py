@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TextIO
 
 from typer import Option
 
@@ -43,9 +43,9 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 Level = Annotated[float, Option(help="The coverage of the intervals.")]
 
 
-def say(*lines: str) -> None:
+def say(*lines: str, to: TextIO | None = None) -> None:
     for line in lines:
-        print(printable(line))
+        print(printable(line), file=to)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

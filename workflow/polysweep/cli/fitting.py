@@ -7,20 +7,20 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from polysweep.cli import common
-from polysweep.cli.options import Given, as_config, option_name, with_study_options
+from polysweep.cli.options import Given, option_name, study_of, with_study_options
 from polysweep.errors import InputError
 from polysweep.limits import MAX_DEGREE
+from polysweep.study.settings import Study
 
 if TYPE_CHECKING:
     from polysweep.fitting.model.model import Model
 
 _LARGEST_LN_LAMBDA = 600
-# The options that only a choice has a use for, and the values that describe the textbook fit.
-_FOR_CHOOSING = ("choose.", "show.", "grid.max_degree", "file.test")
-_AS_IN_THE_TEXTBOOK = {"choose.noise": "even", "choose.outliers": "keep"}
+_TEXTBOOK = {"choose.noise": "even", "choose.outliers": "keep", "grid.penalty": "raw"}
+_NOT_FOR_THE_TEXTBOOK = ("choose.validation", "grid.max_degree", "show.level", "file.test")
 
 
 @with_study_options
@@ -32,7 +32,12 @@ def fit(
     given: Given,
     degree: Annotated[
         int | None,
-        Option(min=0, max=MAX_DEGREE, metavar="M", help="Fit this degree to every row."),
+        Option(
+            min=0,
+            max=MAX_DEGREE,
+            metavar="M",
+            help="Fit this degree to every row, as a textbook does.",
+        ),
     ] = None,
     ln_lambda: Annotated[
         list[float] | None,
@@ -53,10 +58,38 @@ def fit(
     with tempfile.TemporaryDirectory(prefix="polysweep-") as scratch:
         if str(file) == "-":
             file = _save_standard_input(Path(scratch))
-        if degree is None:
-            _choose(file, given, ln_lambdas, Path(scratch), as_json)
+        given = given | {"file.path": str(file)}
+        if degree is not None:
+            given = _TEXTBOOK | given | {"choose.degree": degree}
+            ln_lambdas = ln_lambdas or [-math.inf]
+        if len(ln_lambdas) == 1:
+            given["choose.ln_lambda"] = ln_lambdas[0]
+        study = study_of(given)
+        if _is_textbook_fit(study):
+            _refuse_unused(given)
+            _fit_degree(study, ln_lambdas, as_json)
+        elif len(ln_lambdas) > 1:
+            raise InputError(
+                "Several values of --ln-lambda need a --degree, and no --max-error or auto. "
+                "Give one value."
+            )
         else:
-            _fit_degree(file, given, degree, ln_lambdas or [-math.inf], as_json)
+            _choose(study, Path(scratch), as_json)
+
+
+def _is_textbook_fit(study: Study) -> bool:
+    asked = study.choose
+    plain = asked.noise == "even" and asked.outliers == "keep" and asked.max_error is None
+    return plain and asked.degree is not None
+
+
+def _refuse_unused(given: Given) -> None:
+    for key in _NOT_FOR_THE_TEXTBOOK:
+        if key in given:
+            raise InputError(
+                f"{option_name(key)} is for choosing, and fit --degree chooses nothing. "
+                "Leave one of them out, or give both to run."
+            )
 
 
 def _save_standard_input(folder: Path) -> Path:
@@ -69,55 +102,44 @@ def _save_standard_input(folder: Path) -> Path:
     return path
 
 
-def _choose(
-    file: Path, given: Given, ln_lambdas: list[float], scratch: Path, as_json: bool
-) -> None:
+def _choose(study: Study, scratch: Path, as_json: bool) -> None:
     from polysweep.analysis import analyse
     from polysweep.data.datasets import load_datasets
     from polysweep.data.files import read_files
     from polysweep.render.sentences import summary
     from polysweep.results.model_file import to_dict
-    from polysweep.study.config import resolve
 
-    if len(ln_lambdas) > 1:
-        raise InputError("Several values of --ln-lambda need a --degree. Give one, or one value.")
-    pinned = {"choose.ln_lambda": ln_lambdas[0]} if ln_lambdas else {}
-    (study,) = resolve(as_config(given | pinned | {"file.path": str(file)})).values()
     assert study.file
     with common.progress("Reading") as say:
         read_files(study.file, scratch, say)
         outcome = analyse(study, load_datasets(study, scratch, say))
+    met = outcome.findings.selection.within_max_error
     if as_json:
         common.print_json(to_dict(outcome.model))
+        if not met:
+            common.say(*summary(study, outcome), to=sys.stderr)
     else:
         common.say(*summary(study, outcome), "", *_weights(outcome.model))
+    if not met:
+        raise Exit(common.NOT_MET)
 
 
-def _fit_degree(
-    file: Path, given: Given, degree: int, ln_lambdas: list[float], as_json: bool
-) -> None:
+def _fit_degree(study: Study, ln_lambdas: list[float], as_json: bool) -> None:
     from polysweep.analysis.textbook import fit_degree
     from polysweep.data.datasets import opened
     from polysweep.results.model_file import to_dict
-    from polysweep.study.config import resolve
 
-    for key, value in given.items():
-        if key.startswith(_FOR_CHOOSING) and value != _AS_IN_THE_TEXTBOOK.get(key):
-            raise InputError(
-                f"{option_name(key)} is for choosing, and fit --degree chooses nothing. "
-                "Leave one of them out, or give both to run."
-            )
-    (study,) = resolve(as_config(given | {"file.path": str(file)})).values()
-    assert study.file
+    assert study.file and study.choose.degree is not None
+    file, degree, grid = study.file.path, study.choose.degree, study.grid
     options = study.file.options
     with common.progress("Reading") as say, opened(file, options, say) as dataset:
         models = fit_degree(
             dataset,
             degree,
             ln_lambdas,
-            penalty=given.get("grid.penalty", "raw"),
-            loss=given.get("grid.loss", "sum"),
-            through_origin=given.get("grid.through_origin", False),
+            penalty=grid.penalty,
+            loss=grid.loss[0],
+            through_origin=grid.through_origin,
         )
     if as_json:
         for model, value in zip(models, ln_lambdas, strict=True):

@@ -10,7 +10,14 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Context, Exit, Option
 
 from polysweep.cli import common
-from polysweep.cli.options import Given, Validation, choosing, option_name, study_of, with_study_options
+from polysweep.cli.options import (
+    Given,
+    Validation,
+    choosing,
+    option_name,
+    study_of,
+    with_study_options,
+)
 from polysweep.errors import InputError
 from polysweep.escaping import printable
 from polysweep.study.settings import MAX_SAMPLE, Study

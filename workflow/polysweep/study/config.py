@@ -9,8 +9,8 @@ import yaml
 from polysweep.errors import InputError
 from polysweep.limits import MAX_DEGREE, MAX_FOLDS, MAX_GENERATED, MAX_LAMBDAS
 from polysweep.study import catalogue, schema
-from polysweep.study.preparation import AS_GIVEN
 from polysweep.study.paths import DEFAULT_CONFIG
+from polysweep.study.preparation import AS_GIVEN
 from polysweep.study.settings import GeneratorSettings, Study
 
 _LARGEST_FILE = 1 << 20  # bytes
@@ -96,7 +96,10 @@ def resolve(
     """
     studies = {}
     for name, settings in schema.checked(config)["studies"].items():
-        study = _with_derived_defaults(Study.from_dict(settings, name))
+        try:
+            study = _with_derived_defaults(Study.from_dict(settings, name))
+        except InputError as error:
+            raise schema.SettingError(f"Study {name!r}", None, str(error).rstrip(".")) from None
         if problem := _problem(study):
             raise schema.SettingError(f"Study {name!r}", None, problem)
         if study.file and files_exist:

@@ -61,12 +61,7 @@ def _conform(value: object, rule: Rule, place: str, for_file: bool) -> object:
         return value
     value = _as_scalar(value, kinds)
     is_keyword = "enum" in rule or "then" in rule
-    if not (is_keyword and isinstance(value, str)):
-        return value
-    keyword = value.lower()
-    for typed, meant in rule.get("spellings", {}).items():
-        keyword = keyword.replace(typed, meant)
-    return keyword
+    return value.lower() if is_keyword and isinstance(value, str) else value
 
 
 def _conform_section(value: object, rule: Rule, place: str, for_file: bool) -> object:
