@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from polysweep.arrays import Array
+
 Row = tuple[int, list[str]]  # A line number and the cells on that line.
 
 
@@ -30,6 +32,7 @@ class Reading:
     decimal_mark: str | None = None
     date_order: str | None = None
     missing: list[str] = field(default_factory=list)
+    utc: bool = False
 
     def describe(self) -> str:
         unit = "line" if self.format == "text" else "row"
@@ -52,6 +55,14 @@ class Reading:
             dropped = f"{self.rows_dropped:,} dropped for a missing value ({unit} {lines})"
         used = f"{self.rows_used:,} row{'s' * (self.rows_used != 1)} used"
         return f"Read as {source}: {', '.join(columns)}. {used}, {dropped}."
+
+
+class Chunk(NamedTuple):
+    x: Array
+    t: Array
+    sigma: Array | None
+    lines: NDArray[np.int64]
+    groups: NDArray[np.int32] | None = None
 
 
 class Batch(NamedTuple):

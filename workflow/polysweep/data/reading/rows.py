@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from polysweep.arrays import Array
+from polysweep.arrays import Array, Indices
 from polysweep.data.reading.cells import ROLES, Cells
 from polysweep.data.reading.columns import choose_columns
 from polysweep.data.reading.parquet import open_parquet, record_batches
-from polysweep.data.reading.records import Batch, Reading, Table
+from polysweep.data.reading.records import Batch, Chunk, Reading, Table
 from polysweep.data.reading.sentinels import Extremes, spelt
 from polysweep.data.reading.spelling import is_date, is_number
 from polysweep.errors import InputError
@@ -48,14 +48,14 @@ def scan(
     used, dropped, earliest = 0, 0, np.inf
     dropped_lines: list[int] = []
     with _spooling(None if is_parquet(path) else spool, list(asked), cells.dated) as write:
-        for values, lines in _used_rows(path, cells):
+        for values, kept, lines in _used_rows(path, cells):
             used, dropped = used + len(values[0]), dropped + len(lines)
             dropped_lines += lines[: LISTED_LINES - len(dropped_lines)].tolist()
             if cells.dated:
                 earliest = values[0].min(initial=earliest)
             for index, seen in extremes.items():
                 seen.add(values[index])
-            write(values)
+            write([*values, kept])
             if progress:
                 progress(used + dropped)
         with _blaming(path):
@@ -96,19 +96,33 @@ def chunks(
     path: Path, spool: Path, reading: Reading
 ) -> Iterator[tuple[Array, Array, Array | None]]:
     """The rows that `scan` used, in file order. The arrays may be read-only."""
+    return (chunk[:3] for chunk in numbered_chunks(path, spool, reading))
+
+
+def lines_of(path: Path, spool: Path, reading: Reading, indices: Indices) -> Indices:
+    lines, first = np.zeros(len(indices), np.int64), 0
+    for chunk in numbered_chunks(path, spool, reading) if len(indices) else []:
+        here = (first <= indices) & (indices < first + len(chunk.x))
+        lines[here] = chunk.lines[indices[here] - first]
+        first += len(chunk.x)
+    return lines
+
+
+def numbered_chunks(path: Path, spool: Path, reading: Reading) -> Iterator[Chunk]:
     if reading.format == "Parquet":
         options = ReadOptions(date_order=reading.date_order, missing=tuple(reading.missing))
         with _blaming(path):
             cells = Cells(open_parquet(path), reading.positions, options, reading.decimal_mark)
-        pieces = (values for values, _ in _used_rows(path, cells))
+        pieces = ([*values, kept] for values, kept, _ in _used_rows(path, cells))
     else:
         pieces = (
             [column.to_numpy().astype(np.float64, copy=False) for column in batch.columns]
             for batch in record_batches(spool, None)
         )
-    for x, t, *sigma in pieces:
+    for x, t, *sigma, lines in pieces:
         if len(x):
-            yield _days(x, reading.x_origin), t, sigma[0] if sigma else None
+            x = _days(x, reading.x_origin)
+            yield Chunk(x, t, sigma[0] if sigma else None, lines.astype(np.int64, copy=False))
 
 
 def read_x(path: Path, options: ReadOptions, origin: str | None, usual: str = "x") -> Array:
@@ -168,7 +182,7 @@ def _open(path: Path, options: ReadOptions) -> Table:
     return open_text(path, options)
 
 
-def _used_rows(path: Path, cells: Cells) -> Iterator[tuple[list[Array], NDArray[np.int64]]]:
+def _used_rows(path: Path, cells: Cells) -> Iterator[tuple[list[Array], Indices, Indices]]:
     """For each batch, the complete rows and the lines of the others."""
     with _blaming(path):
         for batch, values in cells:
@@ -176,9 +190,9 @@ def _used_rows(path: Path, cells: Cells) -> Iterator[tuple[list[Array], NDArray[
             if len(values) == len(ROLES) and (bad := (values[2] <= 0) & ~gaps).any():
                 raise cells.bad_cell(batch, 2, bad, "above 0, as --sigma requires")
             if gaps.any():
-                yield [column[~gaps] for column in values], batch.lines[gaps]
+                yield [column[~gaps] for column in values], batch.lines[~gaps], batch.lines[gaps]
             else:
-                yield values, batch.lines[:0]
+                yield values, batch.lines, batch.lines[:0]
 
 
 @contextmanager
@@ -208,6 +222,7 @@ def _spooling(
         yield lambda values: None
         return
     kinds = [pa.timestamp("us") if dated and role == "x" else pa.float64() for role in roles]
+    roles, kinds = [*roles, "line"], [*kinds, pa.int64()]
     schema = pa.schema(pa.field(*field, nullable=False) for field in zip(roles, kinds, strict=True))
     plain = {"use_dictionary": False, "compression": "none", "write_statistics": False}
 
