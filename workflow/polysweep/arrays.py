@@ -27,6 +27,12 @@ def as_numbers(name: str, values: ArrayLike) -> Array:
     return array if mask is None else np.where(mask, np.nan, array)
 
 
+def name_of(values: Any, default: str) -> str:
+    """The name of a series of pandas or its kind, if it has one."""
+    name = getattr(values, "name", None)
+    return name if isinstance(name, str) and name else default
+
+
 def as_dates(values: Any) -> NDArray[np.datetime64] | None:
     """The values as dates, if that is what they are. Zoned times go to UTC."""
     array = np.asarray(values) if hasattr(values, "dtype") else np.array(values, dtype=object)
