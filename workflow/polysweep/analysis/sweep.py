@@ -10,14 +10,18 @@ from polysweep.analysis.concerns import find_concerns
 from polysweep.arrays import Array
 from polysweep.data.datasets import Datasets
 from polysweep.fitting.api import sweep_rows
-from polysweep.fitting.choose.selection import Choice
+from polysweep.fitting.choose.automatic import Chosen, Ranking, choose_model
+from polysweep.fitting.choose.wishes import Wishes
 from polysweep.fitting.grid import Grid
 from polysweep.fitting.model.model import Model
+from polysweep.fitting.solve.rows import Rows
+from polysweep.limits import MAX_DEGREE
 from polysweep.results.findings import NO_PENALTY, Findings, Fit, Selection
 from polysweep.results.tables import Cells, GridTable, Integers, Vectors
 from polysweep.study.settings import ShownLambda, Study
 
 SAME_LN_LAMBDA = 1e-9  # A step of the range this near a named value is that value.
+DEGREES_ABOVE_THE_CHOICE = 2  # in the grid, if the user has set no highest degree
 
 
 def shown_ln_lambdas(study: Study) -> dict[str, tuple[ShownLambda, ...]]:
@@ -33,7 +37,7 @@ class GridAxes:
     lambdas: Array
 
     @classmethod
-    def of(cls, study: Study) -> Self:
+    def of(cls, study: Study, top_degree: int | None = None) -> Self:
         """They hold λ = 0, the range, and every ln λ that the settings name."""
         named = list(study.grid.extra_ln_lambda)
         if study.choose.ln_lambda is not None:
@@ -46,7 +50,8 @@ class GridAxes:
         for value in named:
             steps[np.abs(steps - value) < SAME_LN_LAMBDA] = value
         ln_lambdas = np.unique([NO_PENALTY, *steps, *named]) + 0.0  # Adding 0 turns -0 into 0.
-        return cls(np.arange(study.top_degree + 1), ln_lambdas, digits.exp(ln_lambdas))
+        degrees = np.arange((top_degree or study.top_degree) + 1)
+        return cls(degrees, ln_lambdas, digits.exp(ln_lambdas))
 
     def column(self, ln_lambda: float) -> int:
         return int(np.searchsorted(self.ln_lambdas, ln_lambda))
@@ -64,17 +69,43 @@ class Sweep:
     axes: GridAxes
     grids: dict[tuple[str, str], Grid]  # by data set and loss
     main: Grid
-    choice: Choice
+    choice: Chosen
     model: Model
     table: GridTable
     findings: Findings
 
+    @property
+    def fitted(self) -> Rows:
+        """The rows that were not set aside."""
+        return self.choice.fitted
+
+
+def wishes_of(study: Study) -> Wishes:
+    axes, pins, grid = GridAxes.of(study), study.choose, study.grid
+    return Wishes(
+        degree=pins.degree,
+        max_degree=grid.max_degree,
+        noise=pins.noise,
+        outliers=pins.outliers,
+        max_error=pins.max_error,
+        through_origin=grid.through_origin,
+        validation=pins.validation,
+        lam=None if pins.ln_lambda is None else axes.lambdas.item(axes.column(pins.ln_lambda)),
+        penalty=grid.penalty,
+        loss=grid.loss[0],
+        lambdas=axes.lambdas.tolist(),
+    )
+
 
 def sweep_study(study: Study, datasets: Datasets) -> Sweep:
-    axes, settings = GridAxes.of(study), study.grid
+    settings, main_set = study.grid, datasets.main
+    choice = choose_model(main_set.rows, wishes_of(study))
+    model = main_set.stamped(choice.model)
+    axes = GridAxes.of(study, _top_degree(study, choice))
     grids: dict[tuple[str, str], Grid] = {
         (dataset.name, loss): sweep_rows(
-            dataset.rows,
+            # A file's grid holds its model. Generated data's holds the fits of the book.
+            choice.solved if study.file else dataset.rows,
             axes.degrees,
             axes.lambdas,
             datasets.test.rows if datasets.test else None,
@@ -85,29 +116,32 @@ def sweep_study(study: Study, datasets: Datasets) -> Sweep:
         for dataset in datasets.training
         for loss in settings.loss
     }
-    main_key = datasets.main.name, settings.loss[0]
-    main, pins = grids[main_key], study.choose
-    lam = None if pins.ln_lambda is None else float(axes.lambdas[axes.column(pins.ln_lambda)])
-    choice = main.choose(pins.degree, lam, pins.validation)
-    model = choice.model.labelled(datasets.main.labels)
-
+    main_key = main_set.name, settings.loss[0]
+    main = grids[main_key]
     tables = {
-        key: _tabulate(axes.cells(*key), grid, choice if grid is main else None)
+        key: _tabulate(axes.cells(*key), grid, choice.ranking if grid is main else None)
         for key, grid in grids.items()
     }
     fits = tables[main_key]
-    selection = _selection(axes, fits, choice)
+    selection = _selection(study, axes, fits, choice)
     findings = Findings(
         *main_key,
         basis=(main.problem.basis.low, main.problem.basis.high),
         selection=selection,
-        least_error=_least(fits, fits.test_rms if study.generator else np.sqrt(fits.score)),
+        least_error=_least(fits, fits.test_rms) if study.generator else selection.best,
         concerns=find_concerns(study, model, selection, fits),
     )
     return Sweep(axes, grids, main, choice, model, GridTable.stack([*tables.values()]), findings)
 
 
-def _tabulate(cells: Cells, grid: Grid, choice: Choice | None) -> GridTable:
+def _top_degree(study: Study, choice: Chosen) -> int:
+    if study.grid.max_degree is not None:
+        return study.top_degree
+    highest = max(choice.model.degree, choice.ranking.best[0]) + DEGREES_ABOVE_THE_CHOICE
+    return max(study.top_degree, min(highest, MAX_DEGREE))
+
+
+def _tabulate(cells: Cells, grid: Grid, ranking: Ranking | None) -> GridTable:
     def up_to_each_degree(coefficients: Array) -> Vectors:
         """From [degree, lambda, power], which is padded to the highest degree."""
         padded = coefficients.reshape(cells.degree.size, -1)
@@ -116,7 +150,9 @@ def _tabulate(cells: Cells, grid: Grid, choice: Choice | None) -> GridTable:
             vectors[index] = padded[index, : degree + 1]
         return vectors
 
-    unscored = np.full(cells.degree.size, np.nan)
+    scores = errors = np.full(cells.degree.size, np.nan)
+    if ranking:
+        scores, errors = ranking.on(grid.degrees, grid.lambdas)
     return GridTable(
         cells.dataset,
         cells.loss,
@@ -131,25 +167,28 @@ def _tabulate(cells: Cells, grid: Grid, choice: Choice | None) -> GridTable:
         aic=grid.aic.ravel(),
         bic=grid.bic.ravel(),
         cause=grid.causes.ravel(),
-        score=choice.scores.ravel() if choice else unscored,
-        score_error=choice.errors.ravel() if choice else unscored,
+        score=scores.ravel(),
+        score_error=errors.ravel(),
         weights=up_to_each_degree(grid.weights),
         chebyshev=up_to_each_degree(grid.chebyshev),
     )
 
 
-def _selection(axes: GridAxes, fits: GridTable, choice: Choice) -> Selection:
-    def fit(degree: int, column: int) -> Fit:
-        return fits.fit(degree, axes.ln_lambdas[column])
+def _selection(study: Study, axes: GridAxes, fits: GridTable, choice: Chosen) -> Selection:
+    def fit(degree: int, lam: float) -> Fit:
+        return fits.fit(degree, axes.ln_lambdas[axes.lambdas.searchsorted(lam)])
 
-    best_columns = np.nan_to_num(choice.scores, nan=np.inf).argmin(axis=1)
+    scores = fits.score.reshape(axes.degrees.size, -1)
+    best_columns = np.nan_to_num(scores, nan=np.inf).argmin(axis=1)
     return Selection(
-        chosen=fit(*choice.cell),
-        best=fit(*choice.best),
+        chosen=fit(choice.model.degree, choice.model.lam),
+        best=fit(*choice.ranking.best),
         best_ln_lambdas=tuple(axes.ln_lambdas[best_columns].tolist()),
-        method=choice.method,
+        method=choice.ranking.method,
         highest_degree=int(choice.highest_degree),
-        exact=choice.exact,
+        exact=bool(choice.exact),
+        log_x_degree=choice.log_x_degree if study.file else None,
+        within_max_error=choice.within_max_error,
     )
 
 

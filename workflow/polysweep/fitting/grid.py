@@ -1,14 +1,15 @@
 """What `sweep` returns: the fits of every (M, λ), their scores, and a choice among them."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polysweep import digits
 from polysweep.arrays import Array
+from polysweep.fitting.choose.automatic import choose_model
 from polysweep.fitting.choose.scores import Scores
-from polysweep.fitting.choose.selection import Choice, choose
+from polysweep.fitting.choose.wishes import Wishes
 from polysweep.fitting.model.model import Model
 from polysweep.fitting.noise.textbook import model_of
 from polysweep.fitting.solve.fits import Cell, Fits
@@ -18,6 +19,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SCORES = ("train_rms", "test_rms", "parameters", "loo", "gcv", "aic", "bic")
+
+
+class Choice(NamedTuple):
+    """The arrays are the grid's shape; see `Ranking`."""
+
+    model: Model
+    method: str
+    scores: Array
+    errors: Array
 
 
 class Grid(Scores):
@@ -47,16 +57,46 @@ class Grid(Scores):
         return model_of(self.fits, Cell(row, column))
 
     def choose(
-        self, degree: int | None = None, lam: float | None = None, validation: str | int = "auto"
+        self,
+        degree: int | None = None,
+        lam: float | None = None,
+        validation: str | int = "auto",
+        *,
+        noise: str = "auto",
+        outliers: str = "auto",
     ) -> Choice:
-        """The model that `select` returns, with the scores and reasons behind it."""
-        return choose(self, degree, lam, validation)
+        """The model that `select` returns, with the scores behind it."""
+        fits, objective = self.fits, self.problem.objective
+        pin = fits.locate(
+            self.degrees[0] if degree is None else degree, self.lambdas[0] if lam is None else lam
+        )
+        wishes = Wishes(
+            degree=None if degree is None else self.degrees.item(pin.row),
+            lam=None if lam is None else self.lambdas.item(pin.column),
+            validation=validation,
+            noise=noise,
+            outliers=outliers,
+            through_origin=objective.through_origin,
+            penalty=objective.penalty,
+            loss=objective.loss,
+            degrees=self.degrees.tolist(),
+            lambdas=self.lambdas.tolist(),
+        )
+        chosen = choose_model(self.problem.rows, wishes, fits)
+        ranking = chosen.ranking
+        return Choice(chosen.model, ranking.method, *ranking.on(self.degrees, self.lambdas))
 
     def select(
-        self, degree: int | None = None, lam: float | None = None, validation: str | int = "auto"
+        self,
+        degree: int | None = None,
+        lam: float | None = None,
+        validation: str | int = "auto",
+        *,
+        noise: str = "auto",
+        outliers: str = "auto",
     ) -> Model:
-        """The simplest model that predicts as well as any. Give `degree` or `lam` to pin it."""
-        return self.choose(degree, lam, validation).model
+        """As `polysweep.choose` would, from this grid's cells. Give `degree` or `lam` to pin it."""
+        return self.choose(degree, lam, validation, noise=noise, outliers=outliers).model
 
     def columns(self) -> dict[str, np.ndarray]:
         """A flat array for each column of `to_frame`."""

@@ -1,0 +1,166 @@
+"""The model that a user gets: outliers are set aside, then degree and noise are chosen together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from polysweep.arrays import Array, Indices
+from polysweep.errors import InputError
+from polysweep.fitting.choose import outliers, selection, tolerance
+from polysweep.fitting.choose.modelled import with_modelled_noise
+from polysweep.fitting.choose.weighing import Weighing, degree_in_log_x, weigh
+from polysweep.fitting.choose.wishes import FEWEST_ROWS, Wishes
+from polysweep.fitting.model.model import Model
+from polysweep.fitting.noise.textbook import model_of, textbook_model
+from polysweep.fitting.solve.fits import Fits, solve
+from polysweep.fitting.solve.problem import Problem, pose
+from polysweep.fitting.solve.rows import Piece, Rows
+
+
+class Ranking(NamedTuple):
+    """Why the model won. The arrays are [degree, lambda], lowest best, NaN where not scored."""
+
+    method: str  # likelihood, max_error, or a validation
+    degrees: Indices
+    lambdas: Array
+    scores: Array  # deviances above the least, largest residuals, or mean squared errors
+    errors: Array  # of each score less the best, in a validation
+    best: tuple[int, float]  # the degree and λ with the best score among those allowed
+
+    def on(self, degrees: Indices, lambdas: Array) -> tuple[Array, Array]:
+        """The scores and errors of another grid's cells."""
+        rows, columns = degrees[:, None] == self.degrees, lambdas[:, None] == self.lambdas
+        scored = rows.any(axis=1)[:, None] & columns.any(axis=1)
+        cells = np.ix_(rows.argmax(axis=1), columns.argmax(axis=1))
+        scores, errors = np.where(scored, [self.scores[cells], self.errors[cells]], np.nan)
+        return scores, errors
+
+
+@dataclass(frozen=True)
+class Chosen:
+    model: Model
+    ranking: Ranking
+    weighing: Weighing  # of the rows that were kept
+    solved: Rows  # the same rows, with the weights that the model gave them
+    set_aside: Piece = field(default_factory=lambda: Piece(*np.empty((3, 0))))
+    largest: tolerance.Residual | None = None  # only with a max_error
+    within_max_error: bool = True
+
+    @property
+    def fitted(self) -> Rows:
+        return self.weighing.rows
+
+    @property
+    def highest_degree(self) -> int:
+        return self.weighing.highest_degree
+
+    @property
+    def exact(self) -> bool:
+        """The residuals are only rounding."""
+        return self.weighing.verdict.exact and self.weighing.degree <= self.model.degree
+
+    @cached_property
+    def log_x_degree(self) -> int | None:
+        return degree_in_log_x(self.weighing)
+
+
+def choose_model(rows: Rows, wishes: Wishes, ready: Fits | None = None) -> Chosen:
+    """`ready` are the fits of these rows that the wishes offer, if the caller has them."""
+    if wishes.degree is None and rows.count < FEWEST_ROWS:
+        raise InputError(
+            f"Choosing a degree takes at least {FEWEST_ROWS} rows, and there are {rows.count}. "
+            "Give one with --degree."
+        )
+    if wishes.outliers == "keep":
+        return _choose(weigh(rows, wishes.unpinned), wishes, ready)
+    # What is an outlier must not depend on the wishes: a pinned line would blame a curve's ends.
+    usual = Wishes(through_origin=wishes.through_origin)
+    index, weighing = outliers.find_outliers(weigh(rows, usual), partial(_fit, wishes=usual))
+    chosen = _choose(weighing.asking(wishes.unpinned), wishes, ready)
+    if not index.size:
+        return chosen
+    aside = outliers.marked(rows, partial(outliers.among, index)).rows
+    return replace(chosen, model=replace(chosen.model, set_aside=index), set_aside=aside)
+
+
+def _fit(rows: Rows, wishes: Wishes) -> tuple[Weighing, Model]:
+    weighing = weigh(rows, wishes)
+    return weighing, _likeliest(weighing, wishes)
+
+
+def _choose(free: Weighing, wishes: Wishes, ready: Fits | None) -> Chosen:
+    """`free` is the verdict with no degree pinned."""
+    if wishes.max_error is not None:
+        return _by_largest_residual(free, wishes)
+    if wishes.validation != "auto" or wishes.lam or 0 not in wishes.lambdas:
+        return _by_validation(free, wishes, ready)
+    asked = free.asking(wishes)
+    if not wishes.through_origin <= wishes.allowed_degrees[0] <= asked.highest_degree:
+        return _by_validation(free, wishes, ready)  # Ridge serves a degree that would swing.
+    scores = free.verdict.scores
+    degrees = [free.degree_of(terms) for terms in range(1, scores.size + 1)]
+    ranking = _by_degree("likelihood", degrees, scores - scores.min(), free.degree)
+    return Chosen(_likeliest(asked, wishes), ranking, free, asked.weighted_rows)
+
+
+def _likeliest(weighing: Weighing, wishes: Wishes) -> Model:
+    degree = weighing.degree
+    plain = textbook_model(_pose(weighing.weighted_rows, degree, wishes), degree, 0.0)
+    return with_modelled_noise(plain, weighing, weighing) if _is_modelled(weighing) else plain
+
+
+def _by_largest_residual(free: Weighing, wishes: Wishes) -> Chosen:
+    degrees, bound = _borne_degrees(free, wishes), wishes.max_error or 0.0
+    plain, sizes, largest = tolerance.within(_fits(free.rows, wishes, degrees, [0.0]), bound)
+    ranking = _by_degree("max_error", degrees[: len(sizes)], np.array(sizes), plain.degree)
+    model, is_within = _with_noise(plain, free, wishes), largest.size <= bound
+    return Chosen(model, ranking, free, free.rows, largest=largest, within_max_error=is_within)
+
+
+def _by_validation(free: Weighing, wishes: Wishes, fits: Fits | None) -> Chosen:
+    degrees = _borne_degrees(free, wishes)
+    rows = free.rows if wishes.lam else free.weighted_rows  # A named λ keeps its meaning.
+    if fits is None or fits.problem.rows is not rows:
+        fits = _fits(rows, wishes, degrees, wishes.lambdas if wishes.lam is None else [wishes.lam])
+    found = selection.decide(fits, wishes, degrees)
+    best = fits.degrees.item(found.best.row), fits.lambdas.item(found.best.column)
+    ranking = Ranking(found.method, fits.degrees, fits.lambdas, found.scores, found.errors, best)
+    return Chosen(_with_noise(model_of(fits, found.cell), free, wishes), ranking, free, rows)
+
+
+def _borne_degrees(free: Weighing, wishes: Wishes) -> list[int]:
+    allowed = wishes.allowed_degrees
+    return [degree for degree in allowed if degree <= free.highest_degree] or allowed[:1]
+
+
+def _by_degree(method: str, degrees: list[int], scores: Array, best: int) -> Ranking:
+    unknown = np.full((scores.size, 1), np.nan)
+    return Ranking(method, np.array(degrees), np.zeros(1), scores[:, None], unknown, (best, 0.0))
+
+
+def _pose(rows: Rows, degree: int, wishes: Wishes) -> Problem:
+    origin = wishes.through_origin
+    return pose(rows, degree, through_origin=origin, penalty=wishes.penalty, loss=wishes.loss)
+
+
+def _fits(rows: Rows, wishes: Wishes, degrees: list[int], lambdas: Sequence[float]) -> Fits:
+    return solve(_pose(rows, degrees[-1], wishes), np.array(degrees), np.array(lambdas, float))
+
+
+def _is_modelled(weighing: Weighing) -> bool:
+    """Prescribed weights keep their prescribed intervals, and a fit needs a residual to model."""
+    verdict = weighing.verdict
+    has_residual = verdict.terms < verdict.levels.rows and not verdict.exact
+    return weighing.question.tied and has_residual and not weighing.rows.law
+
+
+def _with_noise(plain: Model, free: Weighing, wishes: Wishes) -> Model:
+    """For a curve that was picked in another way. Its band allows for what it may have missed."""
+    is_borne = wishes.through_origin <= plain.degree <= free.highest_degree
+    if not (_is_modelled(free) and (is_borne or (plain.lam and plain.degree))):
+        return plain
+    pinned = None if plain.lam else free.asking(replace(wishes, degree=plain.degree))
+    return with_modelled_noise(plain, free, pinned)

@@ -1,0 +1,257 @@
+"""Gross outliers: screened for loosely, then confirmed strictly against a fit of the other rows.
+
+A row is set aside only if it is far from that fit, and stands alone. Rows that are far together
+are a step, a peak or a bend that a polynomial misses.
+"""
+
+import math
+from collections.abc import Callable
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+
+from polysweep import elementary
+from polysweep.arrays import Array, Indices, Mask
+from polysweep.digits import quantile
+from polysweep.fitting.choose import screen
+from polysweep.fitting.choose.weighing import Weighing, weights_of
+from polysweep.fitting.model.model import Model
+from polysweep.fitting.noise.binning import COUNT, bin_totals
+from polysweep.fitting.noise.levels import heights, heights_at
+from polysweep.fitting.solve.rows import Piece, Rows, join
+from polysweep.limits import MAX_SET_ASIDE
+from polysweep.threads import in_parallel
+
+FALSE_ALARMS = 0.001  # the share of clean data sets in which chance puts some row that far out
+LEAST_TAIL = 1e-11
+# In standard deviations of a new reading about the fit:
+GROSS = 6.0
+GROSS_AT_AN_END = 9.0  # where the fit extrapolates
+LOUD = 3.0
+LOUD_AT_AN_END = 2.0
+SHOULDER = 0.02  # A loud neighbour with this share of a row's residual keeps it company.
+SHORTEST_FEATURE = 3  # rows
+LONGEST_RUN = 8  # More outliers than this never come together by chance.
+CHANCE_RUNS = 0.1  # Fewer runs of a length than this are to be expected: so such a run is real.
+FAR_OUT = 2.0  # of the range of the other x: no fit of theirs can judge a row so far beyond them
+MANY_TIES = 0.2  # With this share of repeats among the t, their steps are the instrument's.
+ROUNDING = 2.0**-46  # of the largest |t|
+SEARCHES = 3
+REFITS = 4
+_POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(-307, 309)])
+
+Fit = Callable[[Rows], tuple[Weighing, Model]]
+
+
+class Marked(NamedTuple):
+    """Some of the rows."""
+
+    index: Indices
+    rows: Piece
+
+    def take(self, which: Mask | Indices) -> "Marked":
+        return Marked(self.index[which], self.rows.take(which))
+
+
+def marked(rows: Rows, test: Callable[[Piece, int], Mask | Indices]) -> Marked:
+    """`test` takes a piece and the index of its first row."""
+
+    def mark(stretch: tuple[Piece, int]) -> Marked:
+        piece, first = stretch
+        return Marked(np.arange(first, first + piece.x.size), piece).take(test(piece, first))
+
+    parts = list((map if rows.small else in_parallel)(mark, rows.stretches("Checking rows")))
+    return Marked(np.concatenate([part.index for part in parts]), join([p.rows for p in parts]))
+
+
+def among(index: Indices, piece: Piece, first: int) -> Mask:
+    """Which rows of the piece are in the ascending `index`."""
+    start, stop = index.searchsorted([first, first + piece.x.size])
+    found = np.zeros(piece.x.size, bool)
+    found[index[start:stop] - first] = True
+    return found
+
+
+def without(rows: Rows, index: Indices) -> Rows:
+    if not index.size:
+        return rows
+    count = rows.count - index.size
+    return rows.derive(lambda piece, first: piece.take(~among(index, piece, first)), count)
+
+
+def find_outliers(whole: Weighing, fit: Fit) -> tuple[Indices, Weighing]:
+    """The rows to set aside, and the weighing of the others. `fit` chooses with nothing pinned."""
+    rows, aside, weighing = whole.rows, np.empty(0, np.int64), whole
+    for _ in range(SEARCHES):
+        suspects = np.union1d(aside, _suspects(weighing, rows, aside))
+        if suspects.size == aside.size:
+            break
+        for _ in range(REFITS):
+            others, model = fit(without(rows, suspects))
+            confirmed = _confirm(rows, suspects, others, model, fit)
+            if confirmed.size in (0, suspects.size):
+                break
+            suspects = confirmed
+        if confirmed.size != suspects.size or np.array_equal(confirmed, aside):
+            break
+        aside, weighing = confirmed, others
+    return aside, weighing
+
+
+def _suspects(weighing: Weighing, rows: Rows, aside: Indices) -> Indices:
+    """Among `rows`, by a screen of the weighing's sample: as it is, and under uneven noise."""
+    room = min(screen.most_suspects(rows.count), MAX_SET_ASIDE) - aside.size
+    if weighing.verdict.exact or weighing.rows.count < screen.FEWEST_ROWS or room < 1:
+        return aside
+    frame, sample = weighing.frame, weighing.sample
+    tests = [_screened(weighing, lambda piece: weights_of(frame, piece))]
+    if profile := weighing.profile:
+        tests.append(_screened(weighing, lambda piece: 1 / np.square(profile(piece.x))))
+
+    def excess(piece: Piece) -> Array:
+        return np.asarray(np.max([test(piece) for test in tests], axis=0))
+
+    bar = 1.0
+    if weighing.binned:  # A bar that about `room` rows pass bounds the memory.
+        bar = max(bar, float(np.sort(excess(sample))[-2 - sample.x.size * room // rows.count]))
+    found = marked(rows, lambda piece, first: (excess(piece) > bar) & ~among(aside, piece, first))
+    return found.index[np.argsort(-excess(found.rows), kind="stable")[:room]]
+
+
+def _screened(weighing: Weighing, weights: Callable[[Piece], Array]) -> Callable[[Piece], Array]:
+    """A function that is above 1 for suspect rows."""
+    frame, sample = weighing.frame, weighing.sample
+    found = screen.screen(
+        frame, sample.x, heights(frame, sample.t), weights(sample), weighing.verdict
+    )
+    # The largest of n normal residuals is about sqrt(2 ln n) σ, and σ is 1.5 medians.
+    by_chance = 1.5 * math.sqrt(2 * elementary.ln(weighing.rows.count / FALSE_ALARMS))
+    bar = max(screen.SUSPECT, by_chance * weighing.binned) * found.median + np.finfo(float).tiny
+
+    def excess(piece: Piece) -> Array:
+        residuals = heights(frame, piece.t) - heights_at(frame, found.curve, piece.x.copy())
+        with np.errstate(over="ignore"):
+            return np.asarray(np.abs(residuals) * np.sqrt(weights(piece)) / bar)
+
+    return excess
+
+
+class _Ruler:
+    """Measures rows against a model, in standard deviations of a new reading."""
+
+    def __init__(self, model: Model, weighing: Weighing, suspect_t: Array):
+        self._model, self._known = model, bool(weighing.question.stated)
+        t = weighing.sample.t
+        self._floor = max(ROUNDING * np.abs(t).max(), _step_of(t, suspect_t) / 2) or math.ulp(0)
+
+    def residuals(self, piece: Piece) -> Array:
+        return np.abs(piece.t - self._model.curve(piece.x))
+
+    def noise_sd(self, piece: Piece) -> Array:
+        if self._known:
+            sd = piece.sigma * math.sqrt(max(1.0, self._model.uncertainty.chi2_per_dof))
+        else:
+            sd = self._model.noise_sd(piece.x)
+        return np.fmax(sd, self._floor)
+
+    def __call__(self, piece: Piece) -> Array:
+        sd = self.noise_sd(piece)
+        with np.errstate(over="ignore", invalid="ignore"):
+            doubt = self._model.curve_sd(piece.x) / sd
+            return np.asarray(self.residuals(piece) / sd / np.sqrt(1 + doubt * doubt))
+
+
+def _step_of(t: Array, suspect_t: Array) -> float:
+    """The resolution of readings that are too coarse to show their noise; else 0."""
+    distinct = np.unique(t)
+    if distinct.size > (1 - MANY_TIES) * t.size:
+        return 0.0
+    gaps = np.diff(np.union1d(distinct, suspect_t))
+    # If the other readings are all the same, the only gap is the suspect's own.
+    return float(gaps.min(initial=np.inf if distinct.size > 1 else max(1.0, abs(t[0]) / 2)))
+
+
+def _last_place(t: Array, typical_t: Array) -> Array:
+    """Of each t, if written to as many significant digits as the longest of `typical_t`."""
+    digits = max(len(Decimal(repr(t)).normalize().as_tuple().digits) for t in typical_t.tolist())
+    return _POWERS_OF_TEN[np.maximum(_POWERS_OF_TEN.searchsorted(np.abs(t), "right") - digits, 0)]
+
+
+def _confirm(rows: Rows, suspects: Indices, others: Weighing, model: Model, fit: Fit) -> Indices:
+    held = marked(rows, lambda piece, first: among(suspects, piece, first)).rows
+    ruler = _Ruler(model, others, held.t)
+    distances = ruler(held)
+    if not (distances > GROSS).any():
+        return suspects[:0]
+    dof = model.noise.dof if model.noise.dof < 1 / LEAST_TAIL else math.inf
+    bar = max(GROSS, quantile(1 - max(FALSE_ALARMS / rows.count, LEAST_TAIL), max(dof // 1, 1)))
+    is_far = distances > bar
+    is_far &= ruler.residuals(held) > _last_place(held.t, others.sample.t) / 2
+    for end, is_beyond in enumerate((held.x < others.frame.low, held.x > others.frame.high)):
+        if (is_far & is_beyond).any():
+            is_far[is_beyond] &= _alone_at_an_end(held.take(is_beyond), end, ruler, others, fit)
+    far = suspects[is_far]
+    return np.intersect1d(far, _standing_alone(rows, far, ruler)) if far.size else far
+
+
+def _alone_at_an_end(beyond: Piece, end: int, ruler: _Ruler, others: Weighing, fit: Fit) -> Mask:
+    """A curve that steepens past its last row also surprises at the row before that."""
+    frame = others.frame
+    edge = (frame.low, frame.high)[end]
+    is_alone = ruler(beyond) > GROSS_AT_AN_END
+    is_alone &= np.abs(beyond.x - edge) < FAR_OUT * (frame.high - frame.low)
+    if others.binned or others.verdict.exact or not is_alone.any():
+        return is_alone
+    witness = others.sample.take(others.sample.x == edge)
+    count = others.rows.count - witness.x.size
+    if count < screen.FEWEST_ROWS - 1:
+        return is_alone
+    inner, model = fit(others.rows.where(lambda x: x != edge, count))
+    inner_ruler = _Ruler(model, inner, witness.t)
+    if inner_ruler(witness).min() < LOUD_AT_AN_END:
+        return is_alone
+    return is_alone & (inner_ruler.residuals(witness).min() < SHOULDER * ruler.residuals(beyond))
+
+
+def _standing_alone(rows: Rows, far: Indices, ruler: _Ruler) -> Indices:
+    """The loud rows that their replicates contradict, or that have too little company."""
+    loud = marked(rows, lambda piece, _: ruler.residuals(piece) > LOUD * ruler.noise_sd(piece))
+    sizes = ruler.residuals(loud.rows)
+    order = np.lexsort((sizes, loud.rows.x))
+    loud, sizes = loud.take(order), sizes[order]
+    x, level, loud_at = np.unique(loud.rows.x, return_inverse=True, return_counts=True)
+    rows_at, rows_after = _counts_about(rows, x)
+    quiet_at = rows_at - loud_at
+    # One quiet row between loud ones is only the residual changing its sign.
+    breaks = (rows_after + quiet_at > 1)[:-1] | (quiet_at[1:] > 1)
+    run = np.concatenate([[0], np.cumsum(breaks)])[level]
+
+    company = np.ones(sizes.size)
+    for gap in range(1, LONGEST_RUN + 1):
+        same_run = run[gap:] == run[:-gap]
+        company[gap:] += same_run & (sizes[:-gap] > SHOULDER * sizes[gap:])
+        company[:-gap] += same_run & (sizes[gap:] > SHOULDER * sizes[:-gap])
+    contradicted = (quiet_at >= loud_at)[level]
+    lone = np.count_nonzero((company == 1) & np.isin(loud.index, far))
+    return loud.index[contradicted | (company < _shortest_feature(lone, rows.count))]
+
+
+def _counts_about(rows: Rows, x: Array) -> tuple[Array, Array]:
+    """How many rows lie at each x, and how many between it and the next."""
+    starts = np.concatenate([[-np.inf], np.column_stack([x, np.nextafter(x, np.inf)]).ravel()])
+
+    def counts(piece: Piece) -> Array:
+        return np.asarray(bin_totals(starts, piece.x, piece.t.copy(), piece.sigma, 1.0)[:, COUNT])
+
+    total = np.asarray(sum(rows.map(counts, "Checking rows")))
+    return total[1::2], total[2::2]
+
+
+def _shortest_feature(lone: int, rows: int) -> int:
+    """Where outliers are common, a few come together by chance."""
+    length, next_to_another = SHORTEST_FEATURE, 2 * lone / rows
+    expected = lone * next_to_another * next_to_another
+    while expected > CHANCE_RUNS and length <= LONGEST_RUN:
+        length, expected = length + 1, expected * next_to_another
+    return length
