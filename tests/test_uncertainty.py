@@ -6,6 +6,7 @@ import numpy as np
 import oracle
 import polysweep
 import pytest
+import statsmodels.api as sm
 from polysweep.digits import quantile
 
 
@@ -58,6 +59,34 @@ def test_intervals_cover_at_their_level(size, options):
     assert hits / trials == pytest.approx([0.9, 0.9], abs=0.04)
 
 
+@pytest.mark.parametrize(("rows", "degree"), [(5, 3), (12, 1), (200, 5)])
+@pytest.mark.parametrize("origin", [False, True])
+def test_the_textbook_fit_equals_statsmodels(rows, degree, origin):
+    random, new = np.random.default_rng(rows), np.array([-1.5, 0.1, 0.9])
+    x, t = random.uniform(-1, 1, rows), random.normal(size=rows)
+    theirs = sm.OLS(t, np.vander(x, degree + 1, True)[:, origin:]).fit()
+    expected = theirs.get_prediction(np.vander(new, degree + 1, True)[:, origin:])
+    model = polysweep.fit(x, t, degree, through_origin=origin)
+    found = model.intervals(new, level=0.9)
+    np.testing.assert_allclose(model.covariance[origin:, origin:], theirs.cov_params(), rtol=1e-9)
+    np.testing.assert_allclose(found.confidence, expected.conf_int(alpha=0.1), rtol=1e-9)
+    np.testing.assert_allclose(found.prediction, expected.conf_int(True, 0.1), rtol=1e-9)
+    assert model.uncertainty.r_squared == pytest.approx(theirs.rsquared, rel=1e-9)
+
+
+@pytest.mark.parametrize("x", [np.geomspace(1, 1000, 10), np.linspace(1, 1000, 25_000)])
+def test_inverse_intervals_follow_a_sigma_that_varies(x):
+    def sigma(x):
+        return 0.1 + 0.04 * x
+
+    random, true, hits, trials = np.random.default_rng(0), np.array([6, 40, 700]), 0, 150
+    for _ in range(trials):
+        model = polysweep.fit(x, random.normal(2 * x, sigma(x)), 1, sigma=sigma(x))
+        found = model.back_calculate(random.normal(2 * true, sigma(true)), level=0.8)
+        hits += (found.low < true) & (true < found.high)
+    assert hits / trials == pytest.approx([0.8] * 3, abs=0.09)
+
+
 def test_the_inverse_interval_covers_the_true_x():
     random, x, hits = np.random.default_rng(0), np.linspace(0, 10, 8), 0
     for _ in range(200):
@@ -83,6 +112,27 @@ def test_posterior_equals_the_books_equations():
     assert sd**2 == pytest.approx(1 / beta + np.diag(new @ s @ new.T))
     evidence = -(np.linalg.slogdet(2 * np.pi * marginal)[1] + t @ np.linalg.solve(marginal, t)) / 2
     assert found.log_evidence == pytest.approx(evidence)
+
+
+@pytest.mark.parametrize("given", [{}, {"alpha": 0.005}, {"beta": 11.1}])
+@pytest.mark.parametrize(("rows", "degree"), [(25, 9), (15, 3), (100, 9)])
+def test_the_evidence_finds_alpha_and_beta(rows, degree, given):
+    x = np.linspace(0, 1, rows)
+    t = np.sin(2 * np.pi * x) + 0.3 * np.random.default_rng(1).normal(size=rows)
+    found, phi = polysweep.posterior(x, t, degree, **given), np.vander(x, degree + 1, True)
+    eigenvalues, w = found.beta * np.linalg.eigvalsh(phi.T @ phi), found.model.weights
+    gamma = (eigenvalues / (found.alpha + eigenvalues)).sum()
+    fixed_point = {"alpha": gamma / (w @ w), "beta": (rows - gamma) / ((t - phi @ w) ** 2).sum()}
+    assert {"alpha": found.alpha, "beta": found.beta} == pytest.approx(fixed_point | given, 1e-5)
+    for alpha in [given["alpha"]] if "alpha" in given else np.geomspace(1e-8, 1e3, 12):
+        other = polysweep.posterior(x, t, degree, alpha, given.get("beta"))
+        assert other.log_evidence <= found.log_evidence + 1e-9
+
+
+@pytest.mark.parametrize("t", [[0] * 6, [1, 3, 5, 7, 9, 11]])
+def test_rows_without_noise_give_no_beta(t):
+    with pytest.raises(ValueError, match="no noise at all.* Give beta"):
+        polysweep.posterior(range(6), t, 2)
 
 
 @pytest.mark.parametrize("count", [5, 60])

@@ -49,7 +49,7 @@ def by_blocks(fits: Fits, forward: bool) -> Validation:
 
 def by_random_folds(fits: Fits, count: int) -> Validation:
     """The S-fold cross-validation of section 1.3. A row's fold depends on its x, not its place."""
-    distinct = np.unique(fits.problem.rows.survey.some_x)
+    distinct = fits.problem.rows.distinct_x(_DEALT + 1)
     count = min(count, distinct.size)
     dealt = _scramble(np.arange(distinct.size)).argsort() % count
 

@@ -249,6 +249,10 @@ class Rows:
 
     def distinct(self, enough: int, skip_zero: bool) -> int:
         """How many different x there are, counted no further than `enough`."""
+        return min(self.distinct_x(enough, skip_zero).size, enough)
+
+    def distinct_x(self, enough: int, skip_zero: bool = False) -> Array:
+        """The different x in order: all of them, or at least `enough`."""
 
         def columns() -> Iterator[Array]:
             yield self.survey.some_x[: 8 * enough]  # This nearly always settles it.
@@ -259,7 +263,7 @@ class Rows:
             found = np.union1d(found, x[x != 0] if skip_zero else x)
             if found.size >= enough:
                 break
-        return min(found.size, enough)
+        return found
 
     def where(self, keep: Callable[[Array], Mask], count: int) -> "Rows":
         """The `count` rows whose x passes `keep`."""
