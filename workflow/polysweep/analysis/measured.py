@@ -45,8 +45,8 @@ def analyse_measured(study: Study, datasets: Datasets) -> Outcome:
 
 
 def _decisive_row(sweep: Sweep) -> DecisiveRow | None:
-    row = decisive_row(sweep.main.problem, sweep.model, sweep.choice.exact)
-    return DecisiveRow(row.x, row.t, row.cause) if row else None
+    row = decisive_row(sweep.main.problem, sweep.model.degree)
+    return DecisiveRow(*row, "leverage") if row else None
 
 
 def _across(dataset: Dataset, model: Model) -> Array:

@@ -22,7 +22,4 @@ def fit_degree(
     grid = sweep_rows(
         dataset.rows, [degree], lambdas, penalty=penalty, loss=loss, through_origin=through_origin
     )
-    models = [grid.model_at(0, column).labelled(dataset.labels) for column in range(lambdas.size)]
-    for model in models:
-        _ = model.curve, model.uncertainty  # Each is worked out when first used.
-    return models
+    return [dataset.stamped(grid.model_at(0, column)) for column in range(lambdas.size)]

@@ -132,7 +132,7 @@ def _fit_degree(study: Study, ln_lambdas: list[float], as_json: bool) -> None:
     assert study.file and study.choose.degree is not None
     file, degree, grid = study.file.path, study.choose.degree, study.grid
     options = study.file.options
-    with common.progress("Reading") as say, opened(file, options, say) as dataset:
+    with common.progress("Reading") as say, opened(file, options, say, study.prepare) as dataset:
         models = fit_degree(
             dataset,
             degree,

@@ -1,18 +1,23 @@
 """A study's rows, ready to fit, whether they were generated or read."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+from polysweep.arrays import Indices
 from polysweep.data.files import Say, read_file
 from polysweep.data.generators import true_curve
-from polysweep.data.reading import Reading, chunks
+from polysweep.data.reading import Chunk, Reading, chunks, numbered_chunks
 from polysweep.data.store import Sample, StrPath, read_record, read_table
-from polysweep.fitting.model.model import Labels
-from polysweep.fitting.solve.rows import Meaning, Rows
+from polysweep.errors import InputError
+from polysweep.fitting.model.model import Labels, Model
+from polysweep.fitting.preparation import Numbering, Prepared, by_index
+from polysweep.fitting.solve.rows import Chunks, Meaning, Rows
 from polysweep.scales import IDENTITY, Days
+from polysweep.study.preparation import AS_GIVEN, Preparation
 from polysweep.study.read_options import ReadOptions
 from polysweep.study.settings import Study
 
@@ -20,14 +25,30 @@ from polysweep.study.settings import Study
 @dataclass(frozen=True)
 class Dataset:
     name: str
-    rows: Rows
+    prepared: Prepared
     reading: Reading | None = None  # None for generated rows
+
+    @property
+    def rows(self) -> Rows:
+        """Those to fit, in the fitted variables."""
+        return self.prepared.rows
 
     @property
     def labels(self) -> Labels:
         if (reading := self.reading) is None:
             return Labels()
         return Labels(reading.x_name, reading.t_name, reading.rows_dropped)
+
+    def stamped(self, model: Model) -> Model:
+        """A model of `rows`, with what only the file knows."""
+        return replace(model, labels=self.labels, set_aside_lines=self.lines(model.set_aside))
+
+    def lines(self, indices: Indices) -> Indices:
+        """Where those of `rows` are in the file."""
+        return self.raw_lines(self.prepared.raw_indices(indices))
+
+    def raw_lines(self, raw_indices: Indices) -> Indices:
+        return self.prepared.numbering.of(raw_indices)
 
 
 @dataclass(frozen=True)
@@ -49,24 +70,51 @@ def load_datasets(study: Study, folder: StrPath, say: Say) -> Datasets:
         stored = Path(folder, f"{name}.parquet")
         if study.file:
             reading = read_record(Path(folder, f"{name}.json"), Reading)
-            loaded[name] = _streamed(name, study.sources[name], stored, reading, say)
+            # --exclude names lines of the data file.
+            preparation = replace(study.prepare, exclude=()) if name == "test" else study.prepare
+            loaded[name] = _streamed(name, study.sources[name], stored, reading, say, preparation)
         else:
             sample = read_table(stored, Sample)
-            loaded[name] = Dataset(name, Rows.of(sample.x, sample.t))
+            rows = Rows.of(sample.x, sample.t)
+            loaded[name] = Dataset(name, Prepared(rows, AS_GIVEN, by_index(rows)))
     test = loaded.pop("test", None)
     truth = true_curve(study.generator) if study.generator else None
     return Datasets(tuple(loaded.values()), test, truth)
 
 
 @contextmanager
-def opened(path: Path, options: ReadOptions, say: Say) -> Iterator[Dataset]:
+def opened(
+    path: Path, options: ReadOptions, say: Say, preparation: Preparation = AS_GIVEN
+) -> Iterator[Dataset]:
     """A file's rows, for as long as the block lasts."""
     with tempfile.TemporaryDirectory(prefix="polysweep-") as scratch:
         spool = Path(scratch, "rows.parquet")
-        yield _streamed("train", path, spool, read_file(path, options, spool, say), say)
+        reading = read_file(path, options, spool, say)
+        yield _streamed("train", path, spool, reading, say, preparation)
 
 
-def _streamed(name: str, path: Path, spool: Path, reading: Reading, say: Say) -> Dataset:
-    scale = Days(reading.x_origin) if reading.x_origin else IDENTITY
-    rows = Rows(lambda: chunks(path, spool, reading), reading.rows_used, Meaning(scale), say=say)
-    return Dataset(name, rows, reading)
+def _streamed(
+    name: str, path: Path, spool: Path, reading: Reading, say: Say, preparation: Preparation
+) -> Dataset:
+    numbered, plain = (partial(read, path, spool, reading) for read in (numbered_chunks, chunks))
+    try:
+        return dataset_of(name, numbered, reading, preparation, say, plain)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+
+
+def dataset_of(
+    name: str,
+    numbered: Callable[[], Iterable[Chunk]],
+    reading: Reading,
+    preparation: Preparation,
+    say: Say | None = None,
+    plain: Chunks | None = None,
+) -> Dataset:
+    """`plain` gives the rows of `numbered` without their lines, if that is quicker."""
+    meaning = Meaning(Days(reading.x_origin) if reading.x_origin else IDENTITY)
+    plain = plain or (lambda: ((chunk.x, chunk.t, chunk.sigma) for chunk in numbered()))
+    raw = Rows(plain, reading.rows_used, meaning, say=say)
+    place = "line" if reading.format == "text" else "row"
+    numbering = Numbering(lambda: (chunk.lines for chunk in numbered()), lambda n: f"{place} {n}")
+    return Dataset(name, Prepared(raw, preparation, numbering), reading)

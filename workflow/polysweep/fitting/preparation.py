@@ -19,6 +19,7 @@ class Status(IntEnum):
     USED = 0
     OUT_OF_RANGE = 1
     EXCLUDED = 2
+    SET_ASIDE = 3  # as an outlier, once there is a fit
 
 
 class Numbering(NamedTuple):
@@ -27,8 +28,8 @@ class Numbering(NamedTuple):
     numbers: Callable[[], Iterable[Indices]]  # those of all the rows, rising, a stretch at a time
     name: Callable[[int], str]
 
-    def name_at(self, index: int) -> str:
-        return self.name(_entries(self.numbers(), np.array([index]))[0])
+    def of(self, indices: Indices) -> Indices:
+        return _entries(self.numbers(), indices)
 
     def find(self, wanted: Indices) -> Indices:
         """The indices of the rows with these numbers, which rise."""
@@ -68,7 +69,7 @@ class Prepared:
     """`rows` are to be fitted. They are checked now, and worked out from `raw` for each pass."""
 
     def __init__(self, raw: Rows, preparation: Preparation, numbering: Numbering):
-        self.raw, self.rows, self._numbering = raw, raw, numbering
+        self.raw, self.rows, self.numbering = raw, raw, numbering
         self.meaning, self._excluded = raw.meaning, np.empty(0, np.int64)
         self.out_of_range = 0  # how many rows the range of x leaves out, apart from the excluded
         if preparation == AS_GIVEN:
@@ -123,7 +124,7 @@ class Prepared:
 
         def refuse(wrong: Mask, axis: str, values: Array, why: str) -> None:
             if (wrong := wrong & used).any():
-                row = self._numbering.name_at(start + int(wrong.argmax()))
+                row = self.numbering.name(self.numbering.of(start + wrong.argmax(keepdims=True))[0])
                 raise InputError(f"{axis} is {values[wrong][0]:.15g} at {row}, {why}")
 
         for axis, values, scale in (("x", piece.x, x_scale), ("t", piece.t, t_scale)):

@@ -12,7 +12,10 @@ def weight_law(spelling: str) -> str:
     """1/x, 1/x2, 1/t or 1/t2, from any of the spellings that lab methods use."""
     found = re.fullmatch(r"1/([xty])(\^?2|\*\*2|²)?", str(spelling).replace(" ", "").lower())
     if not found:
-        raise InputError(f"The weight must be 1/x, 1/x2, 1/t or 1/t2, not {spelling!r}.")
+        raise InputError(
+            f"The weight must be 1/x, 1/x2, 1/t or 1/t2, not {spelling!r:.40}. "
+            "For a weight w of each row, give 1/sqrt(w) as sigma."
+        )
     return f"1/{'x' if found[1] == 'x' else 't'}{'2' if found[2] else ''}"
 
 
