@@ -10,22 +10,37 @@ import yaml
 from commands import ROOT, contents, copy_project, snakemake
 from polysweep.study import layout, ledger
 
-PRINTED = yaml.safe_load((ROOT / "config/book.yaml").read_bytes())["columns"]
+PRINTED = yaml.safe_load((ROOT / "config/book.yaml").read_bytes())
 
 
 def table(results, name, study="book"):
     return pd.read_csv(results / study / f"tables/{name}.csv", index_col=0)
 
 
-def test_all_47_entries(results):
-    first, second = table(results, "table_1_1"), table(results, "table_1_2")
+@pytest.mark.parametrize(
+    ("study", "edition", "ln_lambda", "w9"),
+    [("book", 2006, "-18.3838", 125201.43), ("book_2024", 2024, "-18", -46080.94)],
+)
+def test_all_47_entries(results, study, edition, ln_lambda, w9):
+    first, second = table(results, "table_1_1", study), table(results, "table_1_2", study)
     assert [*first, *second] == [
         *("M = 0", "M = 1", "M = 3", "M = 9"),
-        *("ln λ = -inf", "ln λ = -18.3838", "ln λ = 0"),
+        *("ln λ = -inf", f"ln λ = {ln_lambda}", "ln λ = 0"),
     ]
     ours = [frame[name].dropna().round(2).tolist() for frame in (first, second) for name in frame]
-    assert ours == [column["weights"] for column in PRINTED]
-    assert sum(map(len, ours)) == 47 and ours[3][9] == 125201.43
+    assert ours == [column["weights"] for column in PRINTED[edition]["columns"]]
+    assert sum(map(len, ours)) == 47 and ours[3][9] == w9
+
+
+def test_each_edition_numbers_its_own_figures(results):
+    def axis_labels(study, stem):
+        return (results / study / f"figures/{stem}.svg").read_text("utf-8")
+
+    assert "M = 9" in axis_labels("book", "figure_1_4")
+    assert "M = 9" not in axis_labels("book_2024", "figure_1_4")
+    assert "M = 3" in axis_labels("book_2024", "figure_1_6")
+    assert "N = 15" in axis_labels("book_2024", "figure_1_8")
+    assert "ln λ" in axis_labels("book_2024", "figure_1_10")
 
 
 def test_the_causes_of_a_mismatch(results):
@@ -177,7 +192,7 @@ def test_the_committed_results_are_current(results):
 
 
 def test_the_layout_names_every_file_and_json_is_strict(results):
-    for folder in (results / "book", results / "sine"):
+    for folder in results.iterdir():
         built = contents(folder)
         assert set(built) == set(layout.all_files(ledger.recorded_study(folder)))
         for name in built:

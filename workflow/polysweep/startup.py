@@ -27,3 +27,10 @@ def travel_light() -> None:
     sys.meta_path.insert(0, _Without)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its threads would only spin beside ours.
     spare_the_collector()
+
+
+def embed_fonts_quickly() -> None:
+    """A PDF places each glyph itself, yet cutting a font's layout tables to size is slow."""
+    from fontTools.subset import Options
+
+    getattr(Options, "_drop_tables_default", []).extend(["GDEF", "GPOS", "GSUB", "MATH"])

@@ -1,8 +1,11 @@
-# All that tables, figures and the report are made from.
-RESULTS = dict(
+# What figures are made from. Tables and the report also take the comparison with the book.
+FITS = dict(
     rules.fit.output.items(),
     bias_variance=only_if(catalogue.replicated, rules.replicate.output.bias_variance),
     spread=only_if(catalogue.replicated, rules.replicate.output.spread),
+)
+RESULTS = dict(
+    FITS,
     book_comparison=only_if(catalogue.as_printed, rules.compare_with_book.output.comparison),
 )
 
@@ -52,11 +55,12 @@ rule draw:
     """Draw a study's figures."""
     input:
         RECORDED,
-        **RESULTS,
+        **FITS,
     output:
         folder=directory("<results>/{study}/.polysweep/figures"),
     log:
         "<results>/{study}/.polysweep/logs/draw.log",
+    priority: 1  # the longest job; short ones can fill the gaps
     conda:
         environment
     resources:

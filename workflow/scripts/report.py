@@ -11,12 +11,8 @@ folder = Path(snakemake.output.page).parent
 
 with running(snakemake, afterwards=lambda: ledger.close(study, folder)) as job:
     from polysweep.render.report import Provenance, save_report
-    from polysweep.results.files import OutcomeFiles, load_results
+    from polysweep.results.files import load_named_results
 
-    results = load_results(
-        study,
-        OutcomeFiles.under(job.input["model"].parent),
-        *map(job.input.get, ("bias_variance", "spread", "book_comparison")),
-    )
+    results = load_named_results(study, job.input)
     provenance = Provenance(hashes=snakemake.params.digests, versions=digests.versions())
     save_report(results, job.input["figures"], provenance, job.output["page"])

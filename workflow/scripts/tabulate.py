@@ -5,11 +5,7 @@ from polysweep.study.settings import Study
 
 with running(snakemake) as job:
     from polysweep.render.tables import save_tables
-    from polysweep.results.files import OutcomeFiles, load_results
+    from polysweep.results.files import load_named_results
 
-    results = load_results(
-        Study.from_dict(snakemake.params.study),
-        OutcomeFiles.under(job.input["model"].parent),
-        *map(job.input.get, ("bias_variance", "spread", "book_comparison")),
-    )
+    results = load_named_results(Study.from_dict(snakemake.params.study), job.input)
     save_tables(results, job.output_folder())
