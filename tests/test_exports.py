@@ -164,6 +164,43 @@ def test_two_named_exports_share_a_program(tool, tmp_path):
         assert [module[name](3100), single] == pytest.approx([model(3100)] * 2, rel=1e-6)
 
 
+GROUPS = ["007", "7", "", 'a"\\??/ */\n', "温度1", "Z", "é"]
+
+
+def c_lot(models, tool, folder):
+    function = compiled(polysweep.export(models, "c", name="lot"), tool, folder).lot
+    function.argtypes, function.restype = [ctypes.c_char_p, ctypes.c_double], ctypes.c_double
+    return lambda group, x: function(group.encode(), x)
+
+
+@pytest.mark.parametrize("count", [1, 2, 7])
+def test_a_lot_in_c_gives_each_groups_own_bits(count, tool, tmp_path):
+    cases = ["constant", "years", "firmware", "timestamps", "origin", "outlier", "degree 25"]
+    groups = dict(zip(GROUPS[:count], cases, strict=False))
+    models = {group: fitted(case).labelled(NASTY) for group, case in groups.items()}
+    predict = c_lot(models, tool, tmp_path)
+    for group, case in groups.items():
+        x = np.array(CASES[case][0], float)
+        assert [predict(group, at) for at in x] == models[group](x).tolist()
+    assert np.isnan([predict(group, 1.0) for group in ("0", "07", "zz", "温度2")]).all()
+
+
+def test_a_lot_in_c_keeps_its_transforms(tool, tmp_path):
+    model = fitted("thermistor")
+    assert c_lot({"a": model}, tool, tmp_path)("a", 1e4) == pytest.approx(model(1e4), rel=1e-14)
+    with pytest.raises(ValueError, match="differ in their transforms"):
+        polysweep.export({"a": model, "b": fitted("years")}, "c")
+    with pytest.raises(ValueError, match="choose one with --group"):
+        polysweep.export({"a": model}, "excel")
+
+
+def test_a_lot_in_c_counts_all_its_dates_from_one_origin(tool, tmp_path):
+    first = polysweep.load(VERSION_1)
+    models = {"a": first, "b": replace(first, x_scale=Days("2024-01-03T12:00"))}
+    assert "in days from 2024-01-01" in polysweep.export(models, "c")
+    assert c_lot(models, tool, tmp_path)("b", 4.0) == models["b"]("2024-01-05")
+
+
 @pytest.mark.parametrize(
     ("to", "name"),
     [("python", "lambda"), ("python", "a b"), ("c", "double"), ("c", "2x"), ("c", "f(){}")],

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from polysweep.data.generators import book_data as book_data
     from polysweep.fitting.api import fit as fit
     from polysweep.fitting.api import posterior as posterior
     from polysweep.fitting.api import sweep as sweep
@@ -27,6 +28,7 @@ _HOMES = {
     "load": "results.model_file",
     "save": "results.model_file",
     "export": "render.exports",
+    "book_data": "data.generators",
 }
 __all__ = list(_HOMES)
 

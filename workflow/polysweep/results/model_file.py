@@ -209,8 +209,10 @@ def from_dict(content: dict[str, Any]) -> Model:
     )
 
 
-def save(model: Model, path: StrPath) -> None:
-    """Write a model as JSON, whole or not at all."""
+def save(model: Model | Mapping[str, Model], path: StrPath) -> None:
+    """Write a model as JSON, or many as a line each, whole or not at all."""
+    if not isinstance(model, Model):
+        return save_lot(((str(group), model[group]) for group in model), path)
     lines = (
         f"  {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}"
         for key, value in to_dict(model).items()

@@ -15,15 +15,15 @@ _C_WORDS = """alignas alignof asm auto bool break case char const constexpr cont
 double else enum extern false float for goto if inline int long main nullptr register restrict
 return short signed sizeof static struct switch true typedef typeof union unsigned void volatile
 while abs acos asin atan ceil cos cosh exp expf fabs floor log log10 log10f log2 logf pow powf round
-sin sinh sqrt tan tanh"""
-_TAKEN_IN_C = frozenset(_C_WORDS.split())
+sin sinh sqrt strcmp tan tanh"""
+TAKEN_IN_C = frozenset(_C_WORDS.split())
 # So that the code can be saved in any encoding, unless the user's own names cannot.
 _IN_ASCII = str.maketrans(
     {"Σ": "sum", "−": "-", "²": "^2", "σ": "sigma", "λ": "lambda", "‖": "|", "×": "*"}
 )
 
 
-def _require_name(name: str, language: str, taken: frozenset[str]) -> None:
+def require_name(name: str, language: str, taken: frozenset[str]) -> None:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise InputError(
             f"name must be letters, digits and _, and not start with a digit; got {name!r}."
@@ -67,7 +67,7 @@ def _statements(
 
 
 def python(model: Model, name: str) -> str:
-    _require_name(name, "Python", _TAKEN_IN_PYTHON)
+    require_name(name, "Python", _TAKEN_IN_PYTHON)
     body = _statements(model, model.curve, PYTHON)
     if not model.degree:
         body.insert(-1, "t = t + 0 * x")  # so that an array of x gives an array
@@ -83,7 +83,7 @@ def _c_function(model: Model, signature: str, body: list[str]) -> list[str]:
 
 
 def c(model: Model, name: str) -> str:
-    _require_name(name, "C", _TAKEN_IN_C)
+    require_name(name, "C", TAKEN_IN_C)
     includes = ["#include <math.h>", ""] if _takes_logs(model) else []
     body = _statements(model, model.curve, C_DOUBLE, "double ")
     double = _c_function(model, f"double {name}(double x)", body)
