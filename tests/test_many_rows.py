@@ -63,7 +63,9 @@ def negate_two(column):
 @pytest.mark.parametrize("change", [swap, nudge, negate_two])
 @pytest.mark.parametrize("name", ["x", "t", "sigma"])
 def test_a_large_array_that_changed_since_the_sweep_is_noticed(name, change):
-    columns = dict(zip(("x", "t", "sigma"), 1 + np.random.default_rng(0).random((3, MORE))))
+    columns = dict(
+        zip(("x", "t", "sigma"), 1 + np.random.default_rng(0).random((3, MORE)), strict=True)
+    )
     grid = polysweep.sweep(**columns, degrees=range(3), x_range=(1, 2) if name == "t" else None)
     change(columns[name])
     with pytest.raises(ValueError, match=f"{name} has changed since it was fitted"):

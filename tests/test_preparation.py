@@ -184,3 +184,31 @@ def test_a_study_prepares_its_rows(tmp_path):
     model = polysweep.load(tmp_path)
     assert (model.rows_used, model.x_range, model.excluded_lines) == (17, (1, 50), (4,))
     assert (model.noise.law.name, model(10)) == ("1/t", pytest.approx(23, rel=0.1))
+
+
+def test_outliers_are_named_by_the_callers_indices():
+    x = np.arange(60.0)
+    t = 5 + x + 0.1 * np.random.default_rng(0).normal(size=60)
+    t[40] *= 10
+    options = {"x_range": (3, 100), "exclude": [20]}
+    grid = polysweep.sweep(x, t, range(5), **options)
+    for model in (polysweep.choose(x, t, **options), grid.select()):
+        assert (model.set_aside.tolist(), model.degree, model.rows_used) == ([40], 1, 55)
+        assert (model.kept_range, model.excluded_lines) == ((3, 100), (20,))
+
+
+def test_choose_keeps_prescribed_weights_and_the_columns_names():
+    rows = pd.DataFrame({"amount": X, "area": T})
+    model = polysweep.choose(rows.amount, rows.area, weight="1/x2")
+    expected = polysweep.fit(X, T, 1, weight="1/x2")
+    assert model.intervals(7).prediction == pytest.approx(expected.intervals(7).prediction)
+    assert (model.labels.x_name, model.labels.t_name) == ("amount", "area")
+
+
+def test_choose_meets_an_error_bound_or_says_how_near_it_came():
+    x = np.linspace(1, 2, 40)
+    model = polysweep.choose(x, np.exp(x), max_error=1e-4)
+    lower = polysweep.fit(x, np.exp(x), model.degree - 1)
+    assert np.abs(model(x) - np.exp(x)).max() <= 1e-4 < np.abs(lower(x) - np.exp(x)).max()
+    with pytest.raises(ValueError, match=r"nearest, of degree 2, is off by 0\.03\d+ at x = 2\."):
+        polysweep.choose(x, np.exp(x), max_error=1e-4, max_degree=2)

@@ -131,7 +131,7 @@ def test_the_evidence_finds_alpha_and_beta(rows, degree, given):
 
 @pytest.mark.parametrize("t", [[0] * 6, [1, 3, 5, 7, 9, 11]])
 def test_rows_without_noise_give_no_beta(t):
-    with pytest.raises(ValueError, match="no noise at all.* Give beta"):
+    with pytest.raises(ValueError, match=r"no noise at all.* Give beta"):
         polysweep.posterior(range(6), t, 2)
 
 

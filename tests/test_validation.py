@@ -17,11 +17,11 @@ def test_replicates_are_held_out_together(validation, weighted, origin):
     grid = polysweep.sweep(
         X, T, range(4), [0, 0.01], sigma=sigma if weighted else None, through_origin=origin
     )
-    scores = grid.choose(validation=validation).scores
+    scores = grid.choose(validation=validation, noise="even", outliers="keep").scores
     for degree, column in np.ndindex(4, 2):
         errors = np.empty(X.size)
         for level in np.unique(X):
-            out, lam = X == level, grid.lambdas[column]
+            out, lam = level == X, grid.lambdas[column]
             rest = polysweep.fit(
                 X[~out], T[~out], degree, lam, sigma=sigma[~out], through_origin=origin
             )
@@ -40,7 +40,11 @@ def test_five_folds_hold_a_fifth_each():
     """With a constant as the model and one t of 1, the score tells how large that row's fold is."""
     for row in range(20):
         t = np.arange(20) == row
-        score = polysweep.sweep(np.arange(20), t, [0]).choose(validation=5).scores[0, 0]
+        score = (
+            polysweep.sweep(np.arange(20), t, [0])
+            .choose(validation=5, noise="even", outliers="keep")
+            .scores[0, 0]
+        )
         assert score == pytest.approx((1 + 16 / 16**2) / 20)
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from polysweep.data.generators import book_data as book_data
+    from polysweep.fitting.api import choose as choose
     from polysweep.fitting.api import fit as fit
     from polysweep.fitting.api import posterior as posterior
     from polysweep.fitting.api import sweep as sweep
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from polysweep.results.model_file import save as save
 
 _HOMES = {
+    "choose": "fitting.api",
     "fit": "fitting.api",
     "sweep": "fitting.api",
     "posterior": "fitting.api",

@@ -1,4 +1,4 @@
-"""`fit`, `sweep` and `posterior`: check the arguments, pose the problem, and solve it."""
+"""`fit`, `choose`, `sweep` and `posterior`: check the arguments, pose the problem, and solve it."""
 
 import math
 from collections.abc import Sized
@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from polysweep.arrays import as_numbers
 from polysweep.errors import InputError
+from polysweep.fitting.choose.automatic import choose_model
+from polysweep.fitting.choose.wishes import Wishes
 from polysweep.fitting.grid import Grid
 from polysweep.fitting.model.model import Model
 from polysweep.fitting.noise.bayes import Posterior, most_probable, posterior_of
@@ -19,7 +21,7 @@ from polysweep.fitting.solve.fits import solve
 from polysweep.fitting.solve.problem import pose
 from polysweep.fitting.solve.rows import Rows
 from polysweep.fitting.solve.sums import Sums
-from polysweep.limits import MAX_DEGREE, MAX_LAMBDA, MAX_LAMBDAS
+from polysweep.limits import MAGNITUDE, MAX_DEGREE, MAX_LAMBDA, MAX_LAMBDAS
 from polysweep.study.preparation import AS_GIVEN, Preparation
 
 
@@ -66,8 +68,8 @@ def _preparation(
     return Preparation(weight, x_transform, t_transform, ends, tuple(indices.tolist()))
 
 
-def _prepared(raw: Rows, preparation: Preparation, label: str = "") -> Rows:
-    return raw if preparation is AS_GIVEN else Prepared(raw, preparation, by_index(raw, label)).rows
+def _prepared(raw: Rows, preparation: Preparation, label: str = "") -> Prepared:
+    return Prepared(raw, preparation, by_index(raw, label))
 
 
 def sweep_rows(
@@ -85,7 +87,8 @@ def sweep_rows(
     all_lambdas = _axis("lambdas", lambdas, MAX_LAMBDA, whole=False)
     highest = int(all_degrees.max())
     problem = pose(rows, highest, through_origin=through_origin, penalty=penalty, loss=loss)
-    return Grid(solve(problem, all_degrees, all_lambdas), test and Sums(test, problem.basis))
+    test_sums = Sums(test, problem.basis) if test else None
+    return Grid(solve(problem, all_degrees, all_lambdas), test_sums)
 
 
 def sweep(
@@ -117,15 +120,17 @@ def sweep(
         if test_rows.x_scale != rows.x_scale:
             raise InputError("test x holds dates but x does not; give both in the same form.")
     preparation = _preparation(weight, x_transform, t_transform, x_range, exclude)
+    prepared = _prepared(rows, preparation)
     grid = sweep_rows(
-        _prepared(rows, preparation),
+        prepared.rows,
         degrees,
         lambdas,
-        test_rows and _prepared(test_rows, replace(preparation, exclude=()), "test "),
+        test_rows and _prepared(test_rows, replace(preparation, exclude=()), "test ").rows,
         through_origin=through_origin,
         penalty=penalty,
         loss=loss,
     )
+    grid.callers_indices = prepared.raw_indices
     rows.watch()
     if test_rows:
         test_rows.watch()
@@ -161,9 +166,63 @@ def fit(
     degree = _one_value("degree", degree, MAX_DEGREE, whole=True)
     lam = _one_value("lam", lam, MAX_LAMBDA, whole=False)
     preparation = _preparation(weight, x_transform, t_transform, x_range, exclude)
-    rows = _prepared(Rows.of(x, t, sigma), preparation)
+    rows = _prepared(Rows.of(x, t, sigma), preparation).rows
     problem = pose(rows, degree, through_origin=through_origin, penalty=penalty, loss=loss)
     return textbook_model(problem, degree, lam)
+
+
+def choose(
+    x: ArrayLike,
+    t: ArrayLike,
+    *,
+    degree: int | None = None,
+    max_degree: int | None = None,
+    noise: str = "auto",
+    outliers: str = "auto",
+    max_error: float | None = None,
+    validation: str | int = "auto",
+    lam: float | None = None,
+    sigma: ArrayLike | None = None,
+    through_origin: bool = False,
+    weight: str | None = None,
+    x_transform: str | None = None,
+    t_transform: str | None = None,
+    x_range: ArrayLike | None = None,
+    exclude: ArrayLike | None = None,
+) -> Model:
+    """The model that `polysweep run` would give: its degree and its noise chosen together.
+
+    Gross outliers are left out, and listed by index in `model.set_aside`, unless `outliers` is
+    "keep". `noise="even"` gives ordinary least squares. `degree` and `lam` pin what they name.
+    `max_error` takes the lowest degree whose largest residual is within it, in the units of t, and
+    raises ValueError if there is none. `validation` is "loo", "blocks", "forward" or a number of
+    folds. The other options are those of `fit`.
+    """
+
+    def checked(name: str, value: Any, most: float, whole: bool) -> Any:
+        return None if value is None else _one_value(name, value, most, whole)
+
+    wishes = Wishes(
+        degree=checked("degree", degree, MAX_DEGREE, whole=True),
+        max_degree=checked("max_degree", max_degree, MAX_DEGREE, whole=True),
+        noise=noise,
+        outliers=outliers,
+        max_error=checked("max_error", max_error, MAGNITUDE, whole=False),
+        through_origin=bool(through_origin),
+        validation=validation,
+        lam=checked("lam", lam, MAX_LAMBDA, whole=False),
+    )
+    preparation = _preparation(weight, x_transform, t_transform, x_range, exclude)
+    prepared = _prepared(Rows.of(x, t, sigma), preparation)
+    chosen = choose_model(prepared.rows, wishes)
+    model = chosen.model
+    if chosen.largest and not chosen.within_max_error:
+        raise InputError(
+            f"No fit is within max_error = {max_error:g}. The nearest, of degree {model.degree}, "
+            f"is off by {chosen.largest.size:.3g} at x = {model.x_scale.text(chosen.largest.x)}. "
+            "Allow more, narrow x_range, or try a transform."
+        )
+    return replace(model, set_aside=prepared.raw_indices(model.set_aside))
 
 
 def posterior(

@@ -1,12 +1,14 @@
 """What `sweep` returns: the fits of every (M, λ), their scores, and a choice among them."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polysweep import digits
-from polysweep.arrays import Array
+from polysweep.arrays import Array, Indices
 from polysweep.fitting.choose.automatic import choose_model
 from polysweep.fitting.choose.scores import Scores
 from polysweep.fitting.choose.wishes import Wishes
@@ -37,6 +39,8 @@ class Grid(Scores):
         super().__init__(fits, test)
         self.problem, self.degrees, self.lambdas = fits.problem, fits.degrees, fits.lambdas
         self.weights, self.solved = fits.weights, fits.solved
+        # From the index of a fitted row to the caller's, which differs if rows were left out.
+        self.callers_indices: Callable[[Indices], Indices] = np.asarray
 
     @property
     def causes(self) -> NDArray[np.object_]:
@@ -84,7 +88,8 @@ class Grid(Scores):
         )
         chosen = choose_model(self.problem.rows, wishes, fits)
         ranking = chosen.ranking
-        return Choice(chosen.model, ranking.method, *ranking.on(self.degrees, self.lambdas))
+        model = replace(chosen.model, set_aside=self.callers_indices(chosen.model.set_aside))
+        return Choice(model, ranking.method, *ranking.on(self.degrees, self.lambdas))
 
     def select(
         self,

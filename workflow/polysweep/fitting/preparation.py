@@ -156,6 +156,7 @@ def _meaning(raw: Rows, preparation: Preparation) -> Meaning:
         law,
         None if preparation.x_range is None else _span(preparation.x_range, x_scale),
         tuple(sorted(set(preparation.exclude))),
+        raw.meaning.names,
     )
 
 

@@ -83,7 +83,7 @@ def most_probable(
     low, high = _search_range(problem, degree, alpha, beta)
     trials = np.arange(low - _FIRST_STEP, high + _FIRST_STEP, _FIRST_STEP)
     found, betas = evidence(trials)
-    best = found.argmax()
+    best = int(found.argmax())
     if beta is None and (
         found[0] >= found[best] - _SAME_EVIDENCE or betas[best] * rounding_level(problem) > 1
     ):
@@ -95,7 +95,7 @@ def most_probable(
         low, high = trials[max(best - 1, 0)], trials[min(best + 1, trials.size - 1)]
         trials = np.linspace(low, high, _TRIALS)
         found, betas = evidence(trials)
-        best = found.argmax()
+        best = int(found.argmax())
     return alpha or float(elementary.exp(trials[best]) * betas[best]), float(betas[best])
 
 
@@ -110,4 +110,4 @@ def _search_range(problem: Problem, degree: int, alpha: float | None, beta: floa
         least, greatest = 2 * degree * elementary.ln([min(width, 1.0) / (4 * top), top])
         least -= max(elementary.ln([beta, most_noise]).sum(), 0.0) if beta else 0.0
     ends = least - _BELOW, greatest + elementary.ln(rows) + _ABOVE
-    return np.clip(np.array(ends), -_WIDEST_LN_LAMBDA, _WIDEST_LN_LAMBDA)
+    return np.asarray(np.clip(ends, -_WIDEST_LN_LAMBDA, _WIDEST_LN_LAMBDA))

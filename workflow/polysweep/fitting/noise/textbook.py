@@ -11,7 +11,7 @@ import numpy as np
 
 from polysweep.errors import InputError
 from polysweep.fitting.model.lazy import Lazy
-from polysweep.fitting.model.model import Model, Uncertainty
+from polysweep.fitting.model.model import Labels, Model, Uncertainty
 from polysweep.fitting.model.nested import Nested
 from polysweep.fitting.model.noise import Noise, WeightLaw
 from polysweep.fitting.noise.forms import About, band_form, even_centres, from_basis, stable_form
@@ -59,6 +59,7 @@ def model_of(fits: Fits, cell: Cell, known_sd: float | None = None) -> Model:
         Lazy(_uncertainty(problem, degree, lam, quick, centres, known_sd)),
         meaning.x_scale,
         meaning.t_scale,
+        Labels(*meaning.names),
         kept_range=meaning.kept_range,
         excluded_lines=meaning.excluded,
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from polysweep.arrays import Array, Indices, Mask, as_numbers, require_finite
+from polysweep.arrays import Array, Indices, Mask, as_numbers, name_of, require_finite
 from polysweep.errors import InputError
 from polysweep.fitting.solve.kernels.columns import extent
 from polysweep.fitting.solve.kernels.moments import BLOCK
@@ -93,6 +93,7 @@ class Meaning(NamedTuple):
     law: str | None = None  # one of WEIGHT_LAWS: σ is then known only up to a factor
     kept_range: Span | None = None
     excluded: tuple[int, ...] = ()
+    names: tuple[str, str] = ("x", "t")
 
 
 PLAIN = Meaning()
@@ -131,6 +132,7 @@ class Rows:
         label: str = "",
     ) -> "Rows":
         """Check a caller's arrays. Dates become days from the earliest, unless given a scale."""
+        names = name_of(x, "x"), name_of(t, "t")
         if x_scale == IDENTITY:
             x_scale = scale_of(x)
         x = _column(label + "x", x if x_scale == IDENTITY else x_scale.forward(x))
@@ -141,7 +143,7 @@ class Rows:
                 label + "sigma", sigma if sigma.ndim else np.full(x.size, sigma), x.size
             )
         chunk = (x, t, sigma)
-        rows = cls(lambda: [chunk], x.size, Meaning(x_scale), label)
+        rows = cls(lambda: [chunk], x.size, Meaning(x_scale, names=names), label)
         rows.survey = rows._look()  # now, as it raises for values that cannot be fitted
         return rows
 
