@@ -48,11 +48,7 @@ def test_numbers_and_lists_as_people_type_them(tmp_path):
 
 
 def test_a_range_of_lines_is_not_taken_for_base_60(tmp_path):
-    studies = load(tmp_path, f"studies:
-  a:
-    file:
-      path: {EXAMPLE}
-      rows: 10:50")
+    studies = load(tmp_path, f"studies:\n  a:\n    file:\n      path: {EXAMPLE}\n      rows: 10:50")
     assert studies["a"].file.options.lines() == range(10, 51)
 
 

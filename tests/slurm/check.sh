@@ -62,8 +62,8 @@ cluster=(--profile "$root/workflow/profiles/slurm" --slurm-status-command squeue
 polysweep run "$scratch/studies.yaml" --out "$scratch/command/results" "${cluster[@]}"
 
 jobs=$(grep -c JobState=COMPLETED "$scratch/jobs.txt")
-# Five for each study, one for the replicates and one for the comparison with the book; twice.
-[ "$jobs" -eq 34 ] || { echo "Slurm completed $jobs jobs, not 34." >&2; exit 1; }
+# Five for each study, one for the replicates and one for each comparison with the book; twice.
+[ "$jobs" -eq 46 ] || { echo "Slurm completed $jobs jobs, not 46." >&2; exit 1; }
 for other in cluster command; do
     diff --recursive --exclude .polysweep "$scratch/local/results" "$scratch/$other/results"
 done
