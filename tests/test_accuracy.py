@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from polysweep.data.generators import generate
+from polysweep.results.model_file import to_dict
 from polysweep.study.settings import GeneratorSettings
 
 NIST = ["Norris", "Pontius", "Filip", *(f"Wampler{k}" for k in range(1, 6)), "NoInt1", "NoInt2"]
@@ -120,6 +121,19 @@ def test_every_answer_is_right_or_refused(data, size, degree, origin, weighted):
     sigma = 0.3 * 7.0 ** (np.arange(size) % 5) if weighted else None
     penalty, loss = data.draw(st.sampled_from([("raw", "sum"), ("raw", "mean"), ("scaled", "sum")]))
     check_against_exact(x, t, degree, lam, sigma, origin, penalty=penalty, loss=loss)
+
+
+@settings(max_examples=300)
+@given(st.data(), st.sampled_from([1, 3, 8, 30, 200]), st.integers(0, 6), st.booleans())
+def test_the_short_cut_for_a_few_rows_changes_no_bit(data, size, degree, origin):
+    def outcome(x, t):
+        try:
+            return to_dict(polysweep.fit(x, t, degree, through_origin=origin))
+        except ValueError as error:
+            return str(error)
+
+    x, t = data.draw(columns(size)), data.draw(columns(size))
+    assert outcome(x, t) == outcome(x.tolist(), t.tolist())  # Lists take the long way.
 
 
 def test_x_spanning_two_hundred_decades():

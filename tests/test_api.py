@@ -77,8 +77,11 @@ def test_any_kind_of_column_fits_as_float64_does(convert):
     ],
 )
 def test_bad_arguments_are_named(change, message):
-    with pytest.raises(ValueError, match=message):
-        polysweep.fit(**{"x": [1, 2, 3], "t": [1, 2, 4], "degree": 1} | change)
+    arguments = {"x": [1, 2, 3], "t": [1, 2, 4], "degree": 1} | change
+    as_arrays = {name: np.asanyarray(arguments[name]) for name in "xt"}
+    for given in (arguments, arguments | as_arrays):
+        with pytest.raises(ValueError, match=message):
+            polysweep.fit(**given)
 
 
 def test_a_huge_grid_is_refused_before_it_is_built():

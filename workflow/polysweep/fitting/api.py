@@ -15,11 +15,11 @@ from polysweep.fitting.choose.wishes import Wishes
 from polysweep.fitting.grid import Grid
 from polysweep.fitting.model.model import Model
 from polysweep.fitting.noise.bayes import Posterior, most_probable, posterior_of
-from polysweep.fitting.noise.textbook import textbook_model
+from polysweep.fitting.noise.textbook import model_at_once, textbook_model
 from polysweep.fitting.preparation import Prepared, by_index
 from polysweep.fitting.solve.fits import solve
 from polysweep.fitting.solve.problem import pose
-from polysweep.fitting.solve.rows import Rows
+from polysweep.fitting.solve.rows import Rows, few_rows
 from polysweep.fitting.solve.sums import Sums
 from polysweep.limits import MAGNITUDE, MAX_DEGREE, MAX_LAMBDA, MAX_LAMBDAS
 from polysweep.study.preparation import AS_GIVEN, Preparation
@@ -166,6 +166,11 @@ def fit(
     degree = _one_value("degree", degree, MAX_DEGREE, whole=True)
     lam = _one_value("lam", lam, MAX_LAMBDA, whole=False)
     preparation = _preparation(weight, x_transform, t_transform, x_range, exclude)
+    is_plain = not lam and sigma is None and preparation is AS_GIVEN
+    if is_plain and (penalty, loss) == ("raw", "sum") and (few := few_rows(x, t)):
+        model = model_at_once(*few, degree, bool(through_origin))
+        if model:
+            return model
     rows = _prepared(Rows.of(x, t, sigma), preparation).rows
     problem = pose(rows, degree, through_origin=through_origin, penalty=penalty, loss=loss)
     return textbook_model(problem, degree, lam)

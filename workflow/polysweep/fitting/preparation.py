@@ -124,7 +124,7 @@ class Prepared:
 
         def refuse(wrong: Mask, axis: str, values: Array, why: str) -> None:
             if (wrong := wrong & used).any():
-                row = self.numbering.name(self.numbering.of(start + wrong.argmax(keepdims=True))[0])
+                row = self.numbering.name(self.numbering.of(start + np.flatnonzero(wrong)[:1])[0])
                 raise InputError(f"{axis} is {values[wrong][0]:.15g} at {row}, {why}")
 
         for axis, values, scale in (("x", piece.x, x_scale), ("t", piece.t, t_scale)):

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from polysweep.arrays import Array
 from polysweep.errors import InputError
 from polysweep.fitting.model.lazy import Lazy
 from polysweep.fitting.model.model import Labels, Model, Uncertainty
@@ -17,12 +18,22 @@ from polysweep.fitting.model.noise import Noise, WeightLaw
 from polysweep.fitting.noise.forms import About, band_form, even_centres, from_basis, stable_form
 from polysweep.fitting.noise.profile import sigma_profile
 from polysweep.fitting.noise.uncertainty import estimate, solve_for_statistics
+from polysweep.fitting.solve.at_once import fit_at_once
+from polysweep.fitting.solve.basis import Basis
 from polysweep.fitting.solve.fits import Cell, Fits, solve
+from polysweep.fitting.solve.objective import Objective
 from polysweep.fitting.solve.problem import Problem
-from polysweep.fitting.solve.single import Single, Statistics, leja_points, single
+from polysweep.fitting.solve.single import (
+    FEW_ROWS,
+    WELL_SPREAD,
+    Polynomials,
+    Single,
+    Statistics,
+    leja_points,
+    single,
+)
 
-_WELL_SPREAD = 1e8  # Below this condition, the rows leave no gap that a nested form must avoid.
-_FEW_ROWS = 64  # Searching so few for centres costs nothing.
+_LEAST_SQUARES = Objective(), Objective(through_origin=True)
 
 
 def textbook_model(problem: Problem, degree: int, lam: float) -> Model:
@@ -65,9 +76,48 @@ def model_of(fits: Fits, cell: Cell, known_sd: float | None = None) -> Model:
     )
 
 
+def model_at_once(x: Array, t: Array, degree: int, origin: bool) -> Model | None:
+    """A short cut to the `textbook_model` of a few plain rows at λ = 0, where there is one."""
+    if not (fitted := fit_at_once(x, t, degree, origin)):
+        return None
+    weights, span, top_t, of_rows, (_, figures, errors, covariance, curve, band) = fitted
+    found, own_weights = Statistics(*figures, errors, covariance), weights.copy()
+
+    def form(pairs: Array) -> tuple[Basis, About, list[float]]:
+        basis = Basis(*span, degree + 1, origin, 1.0)
+        centres = of_rows.tolist() or even_centres(basis, degree)
+        return basis, Polynomials(basis, pairs).nested, centres
+
+    def stable_curve() -> Nested:
+        basis, about, centres = form(curve)
+        return stable_form(basis, about, own_weights, top_t, centres)
+
+    def uncertainty() -> Uncertainty:
+        noise = Noise(found.residual_sd, found.dof)
+        return _record(found, math.nan, noise, lambda: band_form(*form(band)[1:]))
+
+    objective = _LEAST_SQUARES[origin]
+    return Model(weights, 0.0, objective, span, x.size, Lazy(stable_curve), Lazy(uncertainty))
+
+
+def _record(
+    found: Statistics, chi2_per_dof: float, noise: Noise, band: Callable[[], tuple[Nested, ...]]
+) -> Uncertainty:
+    return Uncertainty(
+        found.standard_errors,
+        found.covariance,
+        found.residual_sd,
+        found.r_squared,
+        found.r_squared_about_mean,
+        chi2_per_dof,
+        noise,
+        Lazy(band),
+    )
+
+
 def _centres(problem: Problem, degree: int, condition: float) -> Callable[[], list[float]]:
     basis = problem.basis
-    if problem.rows.count > _FEW_ROWS and condition < _WELL_SPREAD:
+    if problem.rows.count > FEW_ROWS and condition < WELL_SPREAD:
         return lambda: even_centres(basis, degree)
     centres = leja_points(problem.rows, degree, basis.origin)
     return lambda: centres
@@ -90,20 +140,10 @@ def _uncertainty(
         known_noise = Noise(known_sd, math.inf, known=True)
 
     def record(found: Statistics, about: About) -> Uncertainty:
-        def band() -> tuple[Nested, ...]:
-            return band_form(about, centres())
-
         by_law = WeightLaw(law, math.sqrt(found.variance) / unit) if law else None
-        return Uncertainty(
-            found.standard_errors,
-            found.covariance,
-            found.residual_sd,
-            found.r_squared,
-            found.r_squared_about_mean,
-            found.variance / (unit * unit) if has_sigma else math.nan,
-            known_noise or Noise(found.residual_sd, found.dof, law=by_law),
-            Lazy(band),
-        )
+        noise = known_noise or Noise(found.residual_sd, found.dof, law=by_law)
+        chi2_per_dof = found.variance / (unit * unit) if has_sigma else math.nan
+        return _record(found, chi2_per_dof, noise, lambda: band_form(about, centres()))
 
     statistics = quick.statistics
     if statistics and known_sd is None:

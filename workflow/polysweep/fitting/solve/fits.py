@@ -14,7 +14,7 @@ from polysweep.fitting.solve.precise import Solution, solve_precisely
 from polysweep.fitting.solve.problem import Padded, Problem
 from polysweep.limits import MAX_DIGITS
 
-_SAFE_RISK = 0.5  # The error bound may be this much of the error allowed.
+SAFE_RISK = 0.5  # The error bound may be this much of the error allowed.
 _SAME_LAMBDA = 1e-12  # A λ this close to one of the grid's, relatively, is taken to mean it.
 _PAIR_DIGITS = 40  # enough to fill a double-double
 
@@ -70,7 +70,7 @@ def solve(problem: Problem, degrees: Indices, lambdas: Array) -> Fits:
     """Fit each degree, which the problem's basis must reach, at each λ."""
     padded = problem.solve(lambdas)
     weights = padded.weights.take(degrees, 0)[:, :, : lambdas.size].transpose(0, 2, 1)
-    solved = padded.checks[RISK].take(degrees, 0)[:, : lambdas.size] < _SAFE_RISK
+    solved = padded.checks[RISK].take(degrees, 0)[:, : lambdas.size] < SAFE_RISK
     fits = Fits(problem, degrees, lambdas, weights, solved, {}, {}, padded)
     if np.count_nonzero(solved) < solved.size:
         for column in np.flatnonzero(~solved.all(axis=0)).tolist():

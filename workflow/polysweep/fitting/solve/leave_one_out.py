@@ -106,7 +106,9 @@ class LeaveOneOut:
 
         def score(piece: Piece) -> Array:
             mapping = basis.low, basis.high, basis.unit, basis.origin
-            return leave_one_out(*piece, *mapping, factors, size, scale, paired)
+            return leave_one_out(
+                piece.x, piece.t, piece.sigma, *mapping, factors, size, scale, paired
+            )
 
         sums, leverage = np.zeros((3, basis.size, len(columns))), np.zeros((basis.size, 1))
         with np.errstate(invalid="ignore", over="ignore"):

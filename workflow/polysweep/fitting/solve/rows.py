@@ -24,14 +24,14 @@ _LARGE_PIECE = 16 * BLOCK
 _GOLDEN_RATIO = 0.6180339887498949
 
 
-def _read_only(column: Array) -> Array:
+def read_only(column: Array) -> Array:
     """Also contiguous, so that numba compiles each kernel for one type only."""
-    view = np.ascontiguousarray(column).view()
+    view = np.ascontiguousarray(column, np.float64).view()
     view.setflags(write=False)
     return view
 
 
-_NO_SIGMA = _read_only(np.empty(0))
+_NO_SIGMA = read_only(np.empty(0))
 
 
 class Piece(NamedTuple):
@@ -54,7 +54,7 @@ class Piece(NamedTuple):
 
 
 def _piece(x: Array, t: Array, sigma: Array | None) -> Piece:
-    return Piece(_read_only(x), _read_only(t), _NO_SIGMA if sigma is None else _read_only(sigma))
+    return Piece(read_only(x), read_only(t), _NO_SIGMA if sigma is None else read_only(sigma))
 
 
 def join(pieces: list[Piece]) -> Piece:
@@ -289,6 +289,16 @@ class Rows:
 
         count = self.count if count is None else count
         return Rows(chunks, count, meaning or self.meaning, self._label, self._say)
+
+
+def few_rows(x: ArrayLike, t: ArrayLike) -> tuple[Array, Array] | None:
+    """As kernels take them, if they are bare arrays of numbers that make at most one block."""
+    if type(x) is not np.ndarray or type(t) is not np.ndarray:
+        return None
+    are_numbers = x.dtype.kind in "fiu" and t.dtype.kind in "fiu"
+    if not (are_numbers and x.shape == t.shape == (x.size,) and 0 < x.size <= BLOCK):
+        return None
+    return read_only(x), read_only(t)
 
 
 def _refuse_to_read() -> Iterable[Piece]:
