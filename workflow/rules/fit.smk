@@ -11,6 +11,7 @@ rule fit:
         curves="<results>/{study}/analysis/curves.parquet",
         points="<results>/{study}/analysis/points.parquet",
         density="<results>/{study}/analysis/density.parquet",
+        levels="<results>/{study}/analysis/levels.parquet",
     log:
         "<results>/{study}/.polysweep/logs/fit.log",
     conda:

@@ -11,6 +11,7 @@ from polysweep.results.tables import GridTable
 from polysweep.study.settings import Study
 
 WRONG_SHAPE_R2 = 0.75  # Up to this R², a pattern in the residuals means that the shape is wrong.
+PATTERN = 0.2  # the correlation of neighbouring residuals
 POOR_R2 = 0.5
 TOLERABLE_CHI2_PER_DOF = 1.5  # however many rows make a smaller excess significant
 CHI2_LEVEL = 0.999
@@ -24,9 +25,11 @@ def find_concerns(study: Study, model: Model, selection: Selection, fits: GridTa
     penalty_is_open = study.choose.ln_lambda is None and not selection.exact
     last_degree = min(study.top_degree, selection.highest_degree)
     return Concerns(
-        wrong_shape=bool(found.correlation) and not found.r_squared > WRONG_SHAPE_R2,
+        wrong_shape=bool(found.correlation >= PATTERN)
+        and not found.r_squared_about_mean > WRONG_SHAPE_R2,
+        worse_than_constant=model.objective.through_origin and bool(found.r_squared_about_mean < 0),
         no_trend=degree_is_open and model.degree == 0,
-        explains_little=bool(found.r_squared < POOR_R2),
+        explains_little=bool(found.r_squared_about_mean < POOR_R2),
         scatter_exceeds_sigma=_scatter_exceeds_sigma(model),
         interpolates=bool(found.dof < NO_DOF),
         unsolved=_lowest_unsolved(fits, last_degree) if degree_is_open else None,

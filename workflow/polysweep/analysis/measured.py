@@ -4,55 +4,97 @@ from dataclasses import replace
 
 import numpy as np
 
-from polysweep.analysis.points import picture_of
+from polysweep.analysis.levels import levels_of
+from polysweep.analysis.points import picture_of, points_of, with_far
 from polysweep.analysis.sweep import Sweep, sweep_study
 from polysweep.arrays import Array
-from polysweep.data.datasets import Dataset, Datasets
+from polysweep.data.datasets import Datasets
 from polysweep.data.generators import CURVE_POINTS
 from polysweep.fitting.choose.influence import decisive_row
 from polysweep.fitting.model.model import Model, Prediction
-from polysweep.results.findings import DecisiveRow, Fit, HalfWidths, Source
-from polysweep.results.outcome import Outcome
-from polysweep.results.tables import Curve, Curves
+from polysweep.fitting.preparation import Status
+from polysweep.fitting.solve.rows import Piece, Span
+from polysweep.results.findings import Fit, HalfWidths, Row, Source
+from polysweep.results.outcome import FitView, Outcome
+from polysweep.results.tables import Curve, Curves, Points
 from polysweep.study.settings import Study
 
 THINNEST_BAND = 0.01  # of the curve's range; the line that is drawn hides most of a thinner one
-CURVE_POINTS_AT_ROWS = 100  # Even steps alone would skip over a cluster.
+CURVE_POINTS_AT_ROWS = 100
+UNEVEN = 4  # the ratio of the greatest noise to the least, in the units of t
 
 
 def analyse_measured(study: Study, datasets: Datasets) -> Outcome:
     sweep = sweep_study(study, datasets)
-    model, main = sweep.model, datasets.main
-    sources = tuple(
-        Source(dataset.name, dataset.reading.describe())
-        for dataset in (main, datasets.test)
-        if dataset and dataset.reading
-    )
-    chosen = sweep.findings.selection.chosen
-    bands = model.intervals(_across(main, model), study.show.level)
-    picture = picture_of(main.name, main.rows, model, chosen.train_rms)
+    model, main, selection = sweep.model, datasets.main, sweep.findings.selection
+    assert main.reading
+    survey = main.rows.survey
+    bands = model.intervals(_across(model, survey.some_x), study.show.level)
+    standardised = _is_uneven(model, bands, survey.sigma) and not selection.exact
+    picture = picture_of(main, model, selection.exact, standardised)
+    levels, lack_of_fit = levels_of(main, model, selection.exact)
+    fitted = picture.points.take(picture.points.used)
     findings = replace(
         sweep.findings,
-        sources=sources,
-        decisive_row=_decisive_row(sweep),
+        sources=tuple(
+            Source(dataset.name, dataset.reading.describe())
+            for dataset in (main, datasets.test)
+            if dataset and dataset.reading
+        ),
+        place="line" if main.reading.format == "text" else "row",
+        outside_range=main.prepared.out_of_range,
+        largest_residual=_row(fitted, int(np.abs(fitted.residual).argmax())),
+        decisive_row=_decisive_row(sweep, fitted),
+        lack_of_fit=lack_of_fit,
+        standardised=standardised,
         raster=picture.raster,
         far_rows=picture.far_rows,
         half_widths=_half_widths(bands),
-        utc=main.reading is not None and getattr(main.reading, "utc", False),
+        utc=main.reading.utc,
     )
-    curves = _curves(bands, main.name, chosen)
-    return Outcome(model, sweep.table, findings, curves, picture.points, picture.density)
+    curves = _curves(bands, main.name, selection.chosen)
+    return Outcome(model, sweep.table, findings, curves, picture.points, picture.density, levels)
 
 
-def _decisive_row(sweep: Sweep) -> DecisiveRow | None:
-    row = decisive_row(sweep.main.problem, sweep.model.degree)
-    return DecisiveRow(*row, "leverage") if row else None
+def fit_view(model: Model, rows: Piece, level: float) -> FitView:
+    """Of rows in the user's units. Those that the model was given show which it set aside."""
+    points = points_of("", rows, model)
+    if rows.x.size == model.rows_used + model.set_aside.size:
+        points.status[model.set_aside] = Status.SET_ASIDE
+    bands = model.intervals(_across(model, model.x_scale.forward(rows.x)), level)
+    sigma = (rows.sigma.min(), rows.sigma.max()) if rows.sigma.size else None
+    return FitView(model, bands, level, with_far(points), _is_uneven(model, bands, sigma))
 
 
-def _across(dataset: Dataset, model: Model) -> Array:
-    known = np.sort(dataset.rows.survey.some_x)
-    even = np.linspace(*model.x_range, CURVE_POINTS)
-    return np.union1d(even, known[:: known.size // CURVE_POINTS_AT_ROWS + 1])
+def _row(points: Points, index: int) -> Row:
+    columns = points.line, points.x, points.t, points.residual
+    return Row(*(column[index].item() for column in columns))
+
+
+def _decisive_row(sweep: Sweep, fitted: Points) -> Row | None:
+    if not (found := decisive_row(sweep.main.problem, sweep.model.degree)):
+        return None
+    return _row(fitted, int(np.abs(sweep.model.x_scale.forward(fitted.x) - found[0]).argmin()))
+
+
+def _across(model: Model, some_u: Array) -> Array:
+    """The x at which to draw the curve: even steps alone would skip a cluster or a decade."""
+    low, high = model.fitted_range
+    known = np.unique(some_u[(low <= some_u) & (some_u <= high)])
+    known = np.union1d(known[:: known.size // CURVE_POINTS_AT_ROWS + 1], [low, high])
+    steps = np.square(np.linspace(0, 1, 2 * CURVE_POINTS_AT_ROWS // known.size, endpoint=False))
+    between = known[:-1, None] + np.diff(known)[:, None] * steps
+    knots = model.noise.profile.x if model.noise.profile else ()
+    u = np.concatenate([np.linspace(low, high, CURVE_POINTS), between.ravel(), knots])
+    x = model.x_scale.number(u)
+    return np.unique(x[np.isfinite(x)])
+
+
+def _is_uneven(model: Model, bands: Prediction, sigma: Span | None) -> bool:
+    if model.noise.uneven or model.noise.law or (sigma and sigma[1] > UNEVEN * sigma[0]):
+        return True
+    gain = np.abs(model.t_scale.gain(bands.t))
+    return bool(gain.max() > UNEVEN * gain.min())
 
 
 def _half_widths(bands: Prediction) -> HalfWidths | None:

@@ -7,11 +7,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from polysweep.arrays import Indices
+import numpy as np
+from numpy.typing import NDArray
+
+from polysweep.arrays import Array, Indices
 from polysweep.data.files import Say, read_file
 from polysweep.data.generators import true_curve
 from polysweep.data.reading import Chunk, Reading, chunks, numbered_chunks
-from polysweep.data.store import Sample, StrPath, read_record, read_table
+from polysweep.data.store import Columns, Sample, StrPath, read_record, read_table
 from polysweep.errors import InputError
 from polysweep.fitting.model.model import Labels, Model
 from polysweep.fitting.preparation import Numbering, Prepared, by_index
@@ -22,11 +25,23 @@ from polysweep.study.read_options import ReadOptions
 from polysweep.study.settings import Study
 
 
+@dataclass(frozen=True, eq=False)
+class AsRead(Columns):
+    """Rows as their file has them: before any transform, and with dates as days."""
+
+    line: Indices
+    x: Array
+    t: Array
+    sigma: Array  # NaN if it is unknown
+    status: NDArray[np.int8]  # of `Status`
+
+
 @dataclass(frozen=True)
 class Dataset:
     name: str
     prepared: Prepared
     reading: Reading | None = None  # None for generated rows
+    numbered: Callable[[], Iterable[Chunk]] = tuple
 
     @property
     def rows(self) -> Rows:
@@ -45,10 +60,15 @@ class Dataset:
 
     def lines(self, indices: Indices) -> Indices:
         """Where those of `rows` are in the file."""
-        return self.raw_lines(self.prepared.raw_indices(indices))
+        return self.prepared.numbering.of(self.prepared.raw_indices(indices))
 
-    def raw_lines(self, raw_indices: Indices) -> Indices:
-        return self.prepared.numbering.of(raw_indices)
+    def all_rows(self) -> Iterator[AsRead]:
+        """Every complete row of the file, in order, a chunk at a time."""
+        start = 0
+        for chunk in self.numbered():
+            sigma = np.broadcast_to(np.nan, chunk.x.shape) if chunk.sigma is None else chunk.sigma
+            yield AsRead(chunk.lines, chunk.x, chunk.t, sigma, self.prepared.status(chunk.x, start))
+            start += chunk.x.size
 
 
 @dataclass(frozen=True)
@@ -117,4 +137,4 @@ def dataset_of(
     raw = Rows(plain, reading.rows_used, meaning, say=say)
     place = "line" if reading.format == "text" else "row"
     numbering = Numbering(lambda: (chunk.lines for chunk in numbered()), lambda n: f"{place} {n}")
-    return Dataset(name, Prepared(raw, preparation, numbering), reading)
+    return Dataset(name, Prepared(raw, preparation, numbering), reading, numbered)

@@ -1,23 +1,33 @@
 """What a study found, in sentences: for the report and for the command's summary alike."""
 
 import math
-import shlex
-from dataclasses import asdict
+
+import numpy as np
 
 from polysweep.fitting.model.model import Model
+from polysweep.render.cautions import cautions
 from polysweep.render.exports import equation
-from polysweep.render.words import METHODS, ln_text, t_name, x_name
-from polysweep.results.findings import NO_PENALTY, DecisiveRow, Fit, Selection
+from polysweep.render.words import (
+    METHODS,
+    briefly,
+    counted,
+    listed,
+    ln_text,
+    roughly,
+    row_text,
+    t_name,
+    x_name,
+)
+from polysweep.results.findings import NO_PENALTY, Fit
 from polysweep.results.outcome import Outcome
+from polysweep.study import command
 from polysweep.study.printed import printed_columns
-from polysweep.study.read_options import ReadOptions
-from polysweep.study.settings import ChooseSettings, Study
+from polysweep.study.settings import Study
 
 ROUNDS_TO_ONE = 0.9999  # An R² from here up needs more than four decimals.
-ROW_CAUSES = {
-    "leverage": "No other row checks the curve near it",
-    "outlier": "It lies far from the curve that the other rows follow",
-}
+SIGNIFICANT = 0.05
+NOTICEABLE = 0.05  # a correlation of the noise
+_PROFILE_POINTS = 101
 
 
 def summary(study: Study, outcome: Outcome) -> list[str]:
@@ -25,152 +35,202 @@ def summary(study: Study, outcome: Outcome) -> list[str]:
     lines = [source.how_read for source in outcome.findings.sources]
     if entries := sum(len(column.weights) for column in printed_columns(study)):
         return [*lines, f"All {entries} entries of Tables 1.1 and 1.2 equal the printed ones."]
-    lines += ["", f"  {equation(outcome.model)}", ""]
-    lines += [reason(study.choose, outcome.findings.selection), quality(outcome)]
+    lines += ["", f"  {equation(outcome.model)}", "", *account(study, outcome)]
     return lines + [f"Note: {caution}" for caution in cautions(study, outcome)]
 
 
-def _fit_text(fit: Fit) -> str:
-    penalty = "no penalty" if fit.ln_lambda == NO_PENALTY else ln_text(fit.ln_lambda)
-    return f"degree {fit.degree} with {penalty}"
+def account(study: Study, outcome: Outcome) -> list[str]:
+    """How the model came about, and how well it fits."""
+    model, exact = outcome.model, outcome.findings.selection.exact
+    lines = [
+        _left_out(outcome),
+        _transforms(model),
+        reason(study, outcome),
+        noise(model) if study.file and not exact else "",
+        _set_aside(outcome),
+        quality(model, outcome.findings.selection.chosen.test_rms),
+        _largest_residual(outcome),
+        _lack_of_fit(outcome),
+    ]
+    return [line for line in lines if line]
 
 
-def reason(pins: ChooseSettings, selection: Selection) -> str:
+def _left_out(outcome: Outcome) -> str:
+    model, findings, parts = outcome.model, outcome.findings, []
+    if lines := model.excluded_lines:
+        parts.append(f"{counted(len(lines), 'row')} excluded ({listed(lines, findings.place)})")
+    if model.kept_range:
+        low, high = map(model.x_scale.text, model.kept_range)
+        rows = counted(findings.outside_range, "row")
+        parts.append(f"{rows} with {x_name(model)} outside {low} to {high}")
+    return f"Left out as you asked: {', and '.join(parts)}." if parts else ""
+
+
+def _transforms(model: Model) -> str:
+    if not (model.x_scale.is_transform or model.t_scale.is_transform):
+        return ""
+    t, x = model.t_scale.describe(t_name(model)), model.x_scale.describe(x_name(model))
+    return f"The polynomial gives {t} from {x}. Results are in the file's own units."
+
+
+def _penalty_text(fit: Fit, model: Model) -> str:
+    if fit.ln_lambda == NO_PENALTY:
+        return "no penalty"
+    return f"a ridge penalty ({ln_text(fit.ln_lambda)}, --penalty {model.objective.penalty})"
+
+
+def _fit_text(fit: Fit, model: Model) -> str:
+    return f"degree {fit.degree} with {_penalty_text(fit, model)}"
+
+
+def reason(study: Study, outcome: Outcome) -> str:
     """Why this model was chosen."""
-    chosen, best = selection.chosen, selection.best
-    name, method = _fit_text(chosen), METHODS[selection.method]
+    pins, selection, model = study.choose, outcome.findings.selection, outcome.model
+    chosen, degree = selection.chosen, f"degree {selection.chosen.degree}"
+    name = _fit_text(chosen, model)
     if pins.degree is not None and pins.ln_lambda is not None:
         return f"You asked for {name}."
-    if pins.degree is not None and math.isnan(chosen.score):
-        return (
-            f"You asked for this degree. These rows cannot validate it, so it is fitted as {name}."
-        )
+    if pins.degree is not None and chosen.ln_lambda == NO_PENALTY:
+        return f"You asked for {degree}. It is fitted with no penalty."
     if pins.degree is not None:
-        among = "Of the fits with the degree that you asked for"
-    elif pins.ln_lambda is not None:
-        among = "Of the fits with the λ that you asked for"
-    else:
-        among = "Of the fits in the grid"
+        how = METHODS.get(selection.method, METHODS["loo"])
+        return (
+            f"You asked for {degree}. By {how}, it does best with {_penalty_text(chosen, model)}."
+        )
+    if not selection.within_max_error:
+        return f"Of all that these rows can bear, {degree} comes nearest to the bound."
+    if selection.method == "max_error":
+        return f"Degree {chosen.degree} is the lowest with no residual over {pins.max_error:g}."
     if selection.exact:
-        return f"{among}, {name} is the simplest that matches the data to rounding."
-    error = f"{math.sqrt(chosen.score):.4g}"
+        return f"Degree {chosen.degree} is the lowest that matches the data to rounding."
+    if selection.method == "likelihood":
+        return (
+            f"Degree {chosen.degree} is the one that the data support best, of 0 to "
+            f"{min(selection.highest_degree, study.grid.max_degree or math.inf)}."
+        )
+    return _by_validation(study, outcome)
+
+
+def _by_validation(study: Study, outcome: Outcome) -> str:
+    selection, model = outcome.findings.selection, outcome.model
+    chosen, best, method = selection.chosen, selection.best, METHODS[selection.method]
+    among = "in the grid" if study.choose.ln_lambda is None else "with the λ that you asked for"
+    opening = f"Of the fits {among}, {_fit_text(chosen, model)}"
+    error, least = (f"{math.sqrt(fit.score):.4g}" for fit in (chosen, best))
     if chosen.is_at(best):
         return (
-            f"{among}, {name} predicts best by {method} (RMS error {error}), and no "
-            "simpler one comes within a standard error of it."
+            f"{opening} predicts best by {method} (RMS error {error}), and no simpler one comes "
+            "within a standard error of it."
         )
+    against = "no worse to four digits than" if error == least else f"against {least} for"
     return (
-        f"{among}, {name} is the simplest that predicts as well as the best, within a standard "
-        f"error: its RMS error by {method} is {error}, against "
-        f"{math.sqrt(best.score):.4g} for {_fit_text(best)}."
+        f"{opening} is the simplest that predicts as well as the best, within a standard error: "
+        f"its RMS error by {method} is {error}, {against} {_fit_text(best, model)}."
     )
 
 
-def quality(outcome: Outcome) -> str:
-    """How well it fits."""
-    found = outcome.model.uncertainty
-    figures = [
-        ("Residual standard deviation", found.residual_sd, ".4g"),
-        ("R²", found.r_squared, ".4f" if found.r_squared < ROUNDS_TO_ONE else ".10g"),
-        ("χ²/dof", found.chi2_per_dof, ".4g"),
-        ("test RMS error", outcome.findings.selection.chosen.test_rms, ".4g"),
-    ]
-    known = [f"{name} {value:{style}}" for name, value, style in figures if not math.isnan(value)]
-    return ", ".join([*known, f"N = {outcome.model.rows_used:,}"]) + "."
-
-
-def cautions(study: Study, outcome: Outcome) -> list[str]:
-    """What a reader should know before relying on the model, the gravest first."""
-    notes = _on_the_fit(study, outcome)
-    if row := outcome.findings.decisive_row:
-        notes.append(_on_one_row(outcome.model, row))
-    return notes + _on_the_grid(study, outcome)
-
-
-def _on_the_fit(study: Study, outcome: Outcome) -> list[str]:
-    model, concerns, notes = outcome.model, outcome.findings.concerns, []
-    found, x, t = model.uncertainty, x_name(model), t_name(model)
-    poor = f"The fit is poor: it explains {max(found.r_squared, 0):.0%} of the variance of {t}"
-    if concerns.wrong_shape:
-        verdict = "No polynomial fits these data well. " if study.choose.degree is None else ""
-        notes.append(
-            f"{verdict}{poor}, and the residuals follow a pattern. Fit a narrower range, or use "
-            "another kind of curve."
+def noise(model: Model) -> str:
+    """What noise was given or found, what was done about it, and how to do without."""
+    found, sentences, kinds, remedies = model.noise, [], [], []
+    if found.law:
+        sentences.append(f"Rows are weighted by {found.law.name.replace('2', '²')}, as you asked.")
+    elif found.known:
+        sentences.append("Rows are weighted by 1/σ², from their stated errors.")
+    if found.uneven:
+        kinds.append(f"is uneven ({_extremes(model)})")
+        remedies.append(
+            "quiet rows count for more" if model.objective.weighted else "the bands follow it"
         )
-    elif concerns.no_trend:
-        notes.append(f"No polynomial in {x} predicts {t} clearly better than a constant does.")
-    elif concerns.explains_little:
-        notes.append(f"{poor}.")
-    if found.correlation:
-        notes.append(
-            f"Neighbouring residuals are correlated (ρ = {found.correlation:.2f}): the noise "
-            "drifts, or the curve misses some structure. The standard errors and bands are widened."
+    if found.shared >= NOTICEABLE:
+        kinds.append(
+            f"is partly shared by replicates ({min(found.shared, 0.99):.0%} of its variance)"
         )
-    if concerns.scatter_exceeds_sigma:
-        notes.append(
-            f"χ²/dof is {found.chi2_per_dof:.3g}: the points scatter more than their stated errors "
-            "allow. Either those are too small, and so are the bands, or the curve does not fit."
-        )
-    if concerns.interpolates:
-        notes.append(
-            "The curve passes through every point, which leaves nothing to estimate errors from."
-        )
-    return notes
+    if found.correlation >= NOTICEABLE:
+        kinds.append(f"drifts (ρ = {found.correlation:.2f} between neighbours)")
+    if len(kinds) > len(remedies):
+        remedies.append("the bands are widened")
+    if kinds:
+        sentences.append(f"The noise {' and '.join(kinds)}, so {' and '.join(remedies)}.")
+    if found.modelled:
+        even = "The noise looks even and independent, so all rows count alike."
+        plain = "the plain weighted fit" if found.known else "a spreadsheet's plain fit"
+        sentences = [*(sentences or [even]), f"For {plain}, use --noise even --outliers keep."]
+    return " ".join(sentences)
 
 
-def _on_one_row(model: Model, row: DecisiveRow) -> str:
-    x, t = model.x_scale.text(row.x), model.t_scale.text(row.t)
+def _extremes(model: Model) -> str:
+    profile = model.noise.profile
+    u = np.array(profile.x) if profile else np.linspace(*model.fitted_range, _PROFILE_POINTS)
+    sd = model.noise_sd(u) / _gain(model, u)
+    least, most = (
+        f"{roughly(sd[index])} at {briefly(x_name(model), 'x')} = {_x_text(model, u[index])}"
+        for index in (sd.argmin(), sd.argmax())
+    )
+    return f"its standard deviation runs from {least} to {most}"
+
+
+def _x_text(model: Model, u: float) -> str:
+    """To about a thousandth of the range."""
+    x, (low, high) = float(model.x_scale.number(u)), model.x_range
+    shared = len(f"{abs(x) / (high - low):.0f}")
+    return model.x_scale.text(float(f"{x:.{3 + shared}g}"))
+
+
+def _gain(model: Model, u: np.ndarray) -> np.ndarray:
+    """From a small step in t to one in the fitted variable."""
+    return np.abs(model.t_scale.gain(model.t_scale.number(model.curve(u))))
+
+
+def _set_aside(outcome: Outcome) -> str:
+    lines = outcome.model.set_aside_lines.tolist()
+    if not lines:
+        return ""
+    what, them = ("a gross outlier", "it") if len(lines) == 1 else ("gross outliers", "them")
     return (
-        f"One point decides the fit: {x_name(model)} = {x}, {t_name(model)} = {t}. "
-        f"{ROW_CAUSES[row.cause]}. Check that row."
+        f"Set aside as {what}: {counted(len(lines), 'row')} "
+        f"({listed(lines, outcome.findings.place)}). --outliers keep keeps {them}."
     )
 
 
-def _on_the_grid(study: Study, outcome: Outcome) -> list[str]:
-    selection, concerns, notes = outcome.findings.selection, outcome.findings.concerns, []
-    if unsolved := concerns.unsolved:
-        notes.append(f"Degree {unsolved.degree} was not considered: {unsolved.cause}.")
-    if concerns.degree_at_edge:
-        degree = selection.best.degree
-        which = "The choice" if selection.chosen.degree == degree else "The best score"
-        if study.top_degree < selection.highest_degree:
-            notes.append(
-                f"{which} lies at the edge of the grid, degree {degree}. "
-                "Raise --max-degree to try more."
-            )
-        else:
-            notes.append(
-                f"{which} lies at the limit of degree {degree}, the most that these rows can "
-                "justify. More rows at other x would allow more; --degree overrides the limit."
-            )
-    if concerns.penalty_at_edge:
-        notes.append(
-            f"The best penalty lies at the edge of the grid, "
-            f"{ln_text(outcome.grid.ln_lambda.max())}. Try more with --ln-lambda, or raise "
-            "grid.ln_lambda.to in a config."
-        )
-    return notes
+def quality(model: Model, test_rms: float = math.nan) -> str:
+    """How well it fits. Each figure's name says what was done to it."""
+    found, scale = model.uncertainty, model.t_scale
+    weighted = "weighted " if model.objective.weighted else ""
+    centred = "uncentred " if model.objective.through_origin else ""
+    of_fitted = f" of {scale.describe(t_name(model))}" if scale.is_transform else ""
+    sd = np.sort(found.residual_sd / _gain(model, np.array(model.fitted_range)))
+    r_style = ".4f" if found.r_squared < ROUNDS_TO_ONE else ".10g"
+    figures = {
+        f"{weighted}residual standard deviation": dict.fromkeys(f"{end:.4g}" for end in sd),
+        f"{weighted}{centred}R²{of_fitted}": [format(found.r_squared, r_style)],
+        "χ²/dof": [f"{found.chi2_per_dof:.4g}"],
+        f"test RMS error{of_fitted}": [f"{test_rms:.4g}"],
+    }
+    known = [f"{name} {' to '.join(text)}" for name, text in figures.items() if "nan" not in text]
+    line = ", ".join([*known, f"N = {model.rows_used:,}"])
+    return f"{line[0].upper() if line[0].isascii() else line[0]}{line[1:]}."
+
+
+def _largest_residual(outcome: Outcome) -> str:
+    row = outcome.findings.largest_residual
+    if row is None or not row.residual:
+        return "Largest residual 0." if row else ""
+    return f"Largest residual {row.residual:.4g}, at {row_text(outcome, row)}."
+
+
+def _lack_of_fit(outcome: Outcome) -> str:
+    if not (test := outcome.findings.lack_of_fit):
+        return ""
+    weighted = ", weighted" if outcome.model.objective.weighted else ""
+    how = "further from the curve than" if test.p < SIGNIFICANT else "as near to the curve as"
+    chance = f"= {test.p:.3g}" if test.p else "< 1e-300"
+    return (
+        f"Lack of fit{weighted}: F({test.dof}, {test.pure_dof}) = {test.f:.4g}, p {chance}. "
+        f"The levels' means lie {how} their replicates' scatter explains."
+    )
 
 
 def repeat_command(study: Study, outcome: Outcome) -> str:
-    """The `polysweep fit` command that gives the chosen weights."""
-    chosen, objective = outcome.findings.selection.chosen, outcome.model.objective
-    name = study.file.path.name if study.file else f"data/{outcome.findings.dataset}.parquet"
-    words = ["polysweep", "fit", f"./{name}" if name.startswith("-") else name]
-    if study.file:
-        words += _reading_words(study.file.options)
-    words += ["--degree", str(chosen.degree), "--ln-lambda", repr(chosen.ln_lambda)]
-    words += ["--penalty", objective.penalty, "--loss", objective.loss]
-    if objective.through_origin:
-        words.append("--through-origin")
-    return shlex.join(words)
-
-
-def _reading_words(options: ReadOptions) -> list[str]:
-    """Each field is the option of the same name, and a tuple repeats it."""
-    words = []
-    for name, given in asdict(options).items():
-        for value in given if isinstance(given, tuple) else [given]:
-            if value is not None:
-                words += [f"--{name.replace('_', '-')}", str(value)]
-    return words
+    selection = outcome.findings.selection
+    chosen = selection.chosen
+    return command.repeat_command(study, chosen.degree, chosen.ln_lambda, selection.method)

@@ -6,11 +6,14 @@ import math
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from polysweep import escaping
+from polysweep.data.store import StrPath
 
 Escape = Callable[[str], str]
 EVERY_DIGIT = ""
@@ -30,6 +33,7 @@ class Column:
 
     def cells(self, escape: Escape, exact: bool) -> list[str]:
         style = EVERY_DIGIT if exact else self.style
+        escape = cache(escape)
         return [_cell(value, escape, style) for value in np.asarray(self.values).tolist()]
 
 
@@ -56,12 +60,24 @@ class Table:
         """As many tables as it takes for each to fit in `room`. Each repeats the key columns."""
         keys = self.columns[: self.keys]
         groups: list[list[Column]] = []
+        room -= sum(map(width, keys))
+        left = -math.inf
         for column in self.columns[self.keys :]:
-            if groups and sum(map(width, [*groups[-1], column])) <= room:
-                groups[-1].append(column)
-            else:
-                groups.append([*keys, column])
+            needed = width(column)
+            if needed > left:
+                groups.append([*keys])
+                left = room
+            groups[-1].append(column)
+            left -= needed
         return [replace(self, columns=group) for group in groups]
+
+    def take(self, rows: ArrayLike) -> "Table":
+        columns = [replace(each, values=np.asarray(each.values)[rows]) for each in self.columns]
+        return replace(self, columns=columns)
+
+    def save(self, folder: StrPath, stem: str) -> None:
+        for suffix, text in (("csv", self.csv), ("md", self.markdown), ("tex", self.latex)):
+            Path(folder, f"{stem}.{suffix}").write_bytes(text().encode())
 
     def csv(self) -> str:
         text = io.StringIO()
@@ -93,17 +109,20 @@ def _latex_text(text: str) -> str:
     return r"\shortstack[r]{" + r"\\".join([first, *more]) + "}" if more else first
 
 
-def _latex_width(column: Column) -> float:
-    def letter_width(letter: str) -> float:
-        if letter in " .,-_()fijlt":
-            return NARROW_LETTER
-        if letter in "mw=+" or letter.isupper() or not letter.isascii():
-            return WIDE_LETTER
-        return LETTER
+@cache
+def _letter_width(letter: str) -> float:
+    if letter in " .,-_()fijlt":
+        return NARROW_LETTER
+    if letter in "mw=+" or letter.isupper() or not letter.isascii():
+        return WIDE_LETTER
+    return LETTER
 
-    texts = [column.name, *column.cells(str, exact=False)]
-    lines = [line for text in texts for line in _lines(text)]
-    return COLUMN_GAP + max(sum(map(letter_width, line)) for line in lines)
+
+def _latex_width(column: Column) -> float:
+    lines = (
+        line for text in {column.name, *column.cells(str, exact=False)} for line in _lines(text)
+    )
+    return COLUMN_GAP + max(sum(map(_letter_width, line)) for line in lines)
 
 
 def _pages(rows: list[tuple[str, ...]]) -> list[list[tuple[str, ...]]]:

@@ -1,14 +1,15 @@
 """A function for each table in the catalogue."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
+from polysweep.arrays import Array
 from polysweep.data.store import StrPath
 from polysweep.fitting.model.model import Model
+from polysweep.fitting.preparation import Status
 from polysweep.render.table_formats import EVERY_DIGIT, Column, Table
-from polysweep.render.words import ln_text, x_name
+from polysweep.render.words import METHODS, STATUS, ln_text, x_name
 from polysweep.results.findings import NO_PENALTY, Fit, Penalties
 from polysweep.results.outcome import Results
 from polysweep.results.tables import GridTable
@@ -17,6 +18,7 @@ from polysweep.study.catalogue import tables_of
 
 AS_IN_THE_BOOK = ".2f"
 ROUGHLY = ".4g"
+AS_READ = ".15g"
 
 TABLES: dict[str, Callable[[Results], Table]] = {}
 
@@ -28,9 +30,7 @@ def _table(make: Callable[[Results], Table]) -> Callable[[Results], Table]:
 
 def save_tables(results: Results, folder: StrPath) -> None:
     for exhibit in tables_of(results.study):
-        table, stem = TABLES[exhibit.name](results), exhibit.stem(results.study)
-        for suffix, text in (("csv", table.csv), ("md", table.markdown), ("tex", table.latex)):
-            Path(folder, f"{stem}.{suffix}").write_bytes(text().encode())
+        TABLES[exhibit.name](results).save(folder, exhibit.stem(results.study))
 
 
 def _side_by_side(results: Results, fits: dict[str, Fit]) -> Table:
@@ -154,13 +154,73 @@ def scores(results: Results) -> Table:
     columns = [Column("degree", plain.degree), Column("train_rms", plain.train_rms)]
     if results.tested:
         columns.append(Column("test_rms", plain.test_rms))
+    criteria = [Column(name, getattr(plain, name)) for name in ("loo", "gcv", "aic", "bic")]
+    if (method := results.outcome.findings.selection.method) not in METHODS:
+        name = "score" if method == "likelihood" else "largest_residual"
+        return Table([*columns, Column(name, plain.score, ROUGHLY), *criteria])
     columns += [
         Column("validation_rms", np.sqrt(plain.score)),
-        Column("loo", plain.loo),
-        Column("gcv", plain.gcv),
-        Column("aic", plain.aic),
-        Column("bic", plain.bic),
+        *criteria,
         Column("best_ln_lambda", np.where(np.isnan(best.score), np.nan, best.ln_lambda)),
         Column("its_validation_rms", np.sqrt(best.score)),
     ]
     return Table(columns)
+
+
+def _x_column(name: str, x: Array, model: Model, style: str) -> Column:
+    if isinstance(model.x_scale, Days):
+        return Column(name, ["" if np.isnan(days) else model.x_scale.text(days) for days in x])
+    return Column(name, x, style)
+
+
+def _percent(name: str, part: Array, whole: Array) -> Column:
+    return Column(name, 100 * part / np.where(whole != 0, whole, np.nan), ROUGHLY)
+
+
+def _back(x: Array, x_back: Array, model: Model) -> list[Column]:
+    """Dates have no zero, and so no recovery."""
+    whole = 0 * x if isinstance(model.x_scale, Days) else x
+    return [_x_column("x_back", x_back, model, _telling(x)), _percent("recovery", x_back, whole)]
+
+
+def _telling(values: Array) -> str:
+    """Six digits, and more for those that all the values have in common, as timestamps do."""
+    spread = np.ptp(values) if values.size else 0
+    shared = len(f"{np.abs(values).max() / spread:.0f}") - 1 if spread else 0
+    return f".{min(6 + shared, 15)}g"
+
+
+@_table
+def points(results: Results) -> Table:
+    outcome = results.outcome
+    rows, model = outcome.points, outcome.model
+    if np.count_nonzero(rows.status == Status.OUT_OF_RANGE) < outcome.findings.outside_range:
+        rows = rows.take(rows.status != Status.OUT_OF_RANGE)  # a sample, for drawing
+    return Table(
+        [
+            Column("line", rows.line),
+            _x_column("x", rows.x, model, AS_READ),
+            Column("t", rows.t, AS_READ),
+            Column("fit", rows.fit, _telling(rows.t)),
+            Column("residual", rows.residual, ROUGHLY),
+            Column("standardised", rows.standardised, ".2f"),
+            *_back(rows.x, rows.x_back, model),
+            Column("status", [STATUS[status] for status in rows.status.tolist()]),
+        ]
+    )
+
+
+@_table
+def levels(results: Results) -> Table:
+    found, model = results.outcome.levels, results.outcome.model
+    return Table(
+        [
+            _x_column("x", found.x, model, AS_READ),
+            Column("n", found.rows),
+            Column("mean", found.mean, _telling(found.mean)),
+            Column("sd", found.sd, ROUGHLY),
+            _percent("cv", found.sd, np.abs(found.mean)),
+            Column("fit", found.fit, _telling(found.mean)),
+            *_back(found.x, found.x_back, model),
+        ]
+    )

@@ -1,8 +1,21 @@
 """The names that tables, figures and sentences give to the same things."""
 
+from collections.abc import Sequence
+
 from polysweep.escaping import printable
 from polysweep.fitting.model.model import Model
+from polysweep.fitting.preparation import Status
+from polysweep.results.findings import Row
+from polysweep.results.outcome import Outcome
 
+MOST_LISTED = 20  # lines
+LONGEST_REPEATED = 24  # A longer name would bury the numbers beside it.
+STATUS = {
+    Status.USED: "used",
+    Status.SET_ASIDE: "set aside",
+    Status.EXCLUDED: "excluded",
+    Status.OUT_OF_RANGE: "out of range",
+}
 METHODS = {
     "loo": "leave-one-out",
     "blocks": "block validation",
@@ -36,3 +49,36 @@ def x_name(model: Model) -> str:
 
 def t_name(model: Model) -> str:
     return printable(model.labels.t_name)
+
+
+def error_name(model: Model) -> str:
+    """Of the grid's errors, which are those of the variable that was fitted."""
+    weighted = "weighted " if model.objective.weighted else ""
+    return f"{weighted}RMS error of {model.t_scale.describe(t_name(model))}"
+
+
+def roughly(value: float, digits: int = 2) -> str:
+    """1600, not 1.6e+03."""
+    return f"{float(f'{value:.{digits}g}'):g}"
+
+
+def briefly(name: str, symbol: str) -> str:
+    return name if len(name) <= LONGEST_REPEATED else symbol
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(lines: Sequence[int], place: str = "line", count: int = 0) -> str:
+    """`count` is how many there are, if these are only some."""
+    shown, count = sorted(set(lines))[:MOST_LISTED], count or len(set(lines))
+    more = f" and {count - len(shown):,} more" if count > len(shown) else ""
+    return f"{place}{'s' * (count != 1)} {', '.join(map(str, shown))}{more}"
+
+
+def row_text(outcome: Outcome, row: Row) -> str:
+    model = outcome.model
+    x = f"{briefly(x_name(model), 'x')} = {model.x_scale.text(row.x)}"
+    t = f"{briefly(t_name(model), 't')} = {model.t_scale.text(row.t)}"
+    return f"{outcome.findings.place} {row.line} ({x}, {t})"

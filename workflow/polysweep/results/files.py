@@ -15,6 +15,7 @@ from polysweep.results.tables import (
     Curves,
     Density,
     GridTable,
+    Levels,
     Points,
 )
 from polysweep.study.settings import Study
@@ -28,6 +29,7 @@ class OutcomeFiles:
     curves: StrPath
     points: StrPath
     density: StrPath
+    levels: StrPath
 
     @classmethod
     def under(cls, folder: StrPath) -> Self:
@@ -39,6 +41,7 @@ class OutcomeFiles:
             curves=Path(folder, "analysis/curves.parquet"),
             points=Path(folder, "analysis/points.parquet"),
             density=Path(folder, "analysis/density.parquet"),
+            levels=Path(folder, "analysis/levels.parquet"),
         )
 
 
@@ -49,6 +52,7 @@ def save_outcome(outcome: Outcome, files: OutcomeFiles) -> None:
     write_table(files.curves, outcome.curves)
     write_table(files.points, outcome.points)
     write_table(files.density, outcome.density)
+    write_table(files.levels, outcome.levels)
 
 
 def load_findings(path: StrPath) -> Findings:
@@ -63,6 +67,7 @@ def load_outcome(files: OutcomeFiles) -> Outcome:
         curves=read_table(files.curves, Curves),
         points=read_table(files.points, Points),
         density=read_table(files.density, Density),
+        levels=read_table(files.levels, Levels),
     )
 
 

@@ -41,6 +41,7 @@ class Concerns:
     """Reasons to doubt the model."""
 
     wrong_shape: bool  # It explains little, and its residuals follow a pattern.
+    worse_than_constant: bool  # as only a fit through the origin can be
     no_trend: bool  # A constant was chosen.
     explains_little: bool
     scatter_exceeds_sigma: bool
@@ -51,15 +52,31 @@ class Concerns:
 
 
 @dataclass(frozen=True)
-class DecisiveRow:
+class Row:
+    """One of the user's rows, in their units."""
+
+    line: int
     x: float
     t: float
-    cause: str  # leverage or outlier
+    residual: float
+
+
+@dataclass(frozen=True)
+class LackOfFit:
+    """The scatter of the levels about the curve, against that of the replicates at each."""
+
+    f: float
+    dof: int
+    pure_dof: int
+    p: float
 
 
 @dataclass(frozen=True)
 class Raster:
-    """The cells in which rows are counted when they are too many to draw."""
+    """The cells in which rows are counted when they are too many to draw.
+
+    x and t are in the user's units, or their logarithms if those are what was fitted.
+    """
 
     x: tuple[float, float]
     t: tuple[float, float]
@@ -132,7 +149,12 @@ class Findings:
     concerns: Concerns
     # Of a user's file:
     sources: tuple[Source, ...] = ()
-    decisive_row: DecisiveRow | None = None
+    place: str = "line"  # or row: what the file numbers
+    outside_range: int = 0  # rows
+    largest_residual: Row | None = None
+    decisive_row: Row | None = None  # No other checks the curve near it.
+    lack_of_fit: LackOfFit | None = None
+    standardised: bool = False  # The noise is so uneven that residuals are drawn over its size.
     raster: Raster | None = None
     far_rows: int = 0  # so far from the curve that a plot which held them would show nothing else
     half_widths: HalfWidths | None = None

@@ -6,7 +6,7 @@ import numpy as np
 
 from polysweep.arrays import Array
 from polysweep.fitting.model.model import Model, Prediction
-from polysweep.results.findings import Findings, Lesson
+from polysweep.results.findings import Findings, Lesson, Raster
 from polysweep.results.tables import (
     BiasVariance,
     BookComparison,
@@ -14,9 +14,23 @@ from polysweep.results.tables import (
     Curves,
     Density,
     GridTable,
+    Levels,
     Points,
 )
 from polysweep.study.settings import Study
+
+
+@dataclass(frozen=True)
+class FitView:
+    """What the plots of a fit and of its residuals show. There need be no rows."""
+
+    model: Model
+    bands: Prediction
+    level: float
+    points: Points
+    standardised: bool
+    counted: tuple[Raster, Density] | None = None  # for rows too many to draw
+    utc: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,6 +43,7 @@ class Outcome:
     curves: Curves
     points: Points
     density: Density = field(default_factory=lambda: Density.stack([]))
+    levels: Levels = field(default_factory=lambda: Levels.stack([]))
 
     @property
     def main_grid(self) -> GridTable:

@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polysweep.arrays import Array, Mask
+from polysweep.data.datasets import AsRead
 from polysweep.data.store import Columns
+from polysweep.fitting.preparation import Status
 from polysweep.results.findings import NO_PENALTY, Fit
 
 Integers = NDArray[np.intp]
@@ -127,18 +129,37 @@ class Curves(Columns):
 
 
 @dataclass(frozen=True, eq=False)
-class Points(Columns):
-    """The rows that are drawn. The residual is from the chosen model; an unknown σ is NaN."""
+class Points(AsRead):
+    """The rows that are listed and drawn, beside the chosen model, in the user's units."""
 
     dataset: Texts
-    x: Array
-    t: Array
-    residual: Array
-    sigma: Array
-    far: Mask  # so far from the curve that it does not set a plot's scale
+    fit: Array
+    standardised: Array  # the residual over the standard deviation of the noise at that row
+    x_back: Array  # the x that the model gives for this t
+    far: Mask  # fitted, but so far from the curve that it does not set a plot's scale
 
     def of(self, dataset: str) -> Self:
         return self.take(self.dataset == dataset)
+
+    @property
+    def residual(self) -> Array:
+        return self.t - self.fit
+
+    @property
+    def used(self) -> Mask:
+        return np.asarray(self.status == Status.USED)
+
+
+@dataclass(frozen=True, eq=False)
+class Levels(Columns):
+    """The readings at each x. It has no rows unless some x repeats."""
+
+    x: Array
+    rows: Integers
+    mean: Array
+    sd: Array
+    fit: Array
+    x_back: Array  # of the mean
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,6 +64,8 @@ def second_loss_is_mean(study: Study) -> bool:
 TABLES = (
     Exhibit("weights", measured),
     Exhibit("scores", measured),
+    Exhibit("points", measured),
+    Exhibit("levels", measured),
     Exhibit("weights_by_degree", generated, "table_1_1", "table_1_1"),
     Exhibit("weights_by_lambda", generated, "table_1_2", "table_1_2"),
     Exhibit("weights_by_lambda_sum", second_loss_is_sum, "table_1_2_equation_1_4"),
@@ -87,6 +89,7 @@ FIGURES = (
     Exhibit("fits_by_lambda", generated, "figure_1_7", "figure_1_9"),
     Exhibit("rms_by_lambda", generated, "figure_1_8", "figure_1_10"),
     Exhibit("heat_map", always),
+    Exhibit("conditional", noisy, "figure_1_16"),
     Exhibit("predictive", noisy, "figure_1_17"),
     Exhibit("evidence", noisy, "figure_3_14"),
     Exhibit("spread", replicated),

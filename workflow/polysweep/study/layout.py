@@ -20,7 +20,7 @@ def data_files(study: Study) -> list[str]:
 
 
 def fit_files(study: Study) -> list[str]:
-    tables = ["curves", "points", "density"]
+    tables = ["curves", "points", "density", "levels"]
     if catalogue.replicated(study):
         tables += ["bias_variance", "spread"]
     if catalogue.as_printed(study):

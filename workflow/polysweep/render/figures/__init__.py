@@ -1,6 +1,8 @@
 """Draw a study's figures, with the same bytes whatever the user's matplotlibrc."""
 
 import warnings
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 import matplotlib as mpl
@@ -27,11 +29,20 @@ _POSITION_DECIMALS = 3
 
 
 def save_figures(results: Results, folder: StrPath) -> None:
+    study = results.study
+    save_drawings(
+        {each.stem(study): partial(FIGURES[each.name], results) for each in figures_of(study)},
+        folder,
+    )
+
+
+def save_drawings(drawings: Mapping[str, Callable[[], Figure]], folder: StrPath) -> None:
+    """Each under its stem, in every format."""
     defaults = {name: value for name, value in mpl.rcParamsDefault.items() if name != "backend"}
     with mpl.rc_context(defaults | STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The SVG still holds the text.
-        for exhibit in figures_of(results.study):
-            figure, stem = FIGURES[exhibit.name](results), exhibit.stem(results.study)
+        for stem, draw in drawings.items():
+            figure = draw()
             FigureCanvasAgg(figure)
             _fix_layout(figure)
             for suffix, metadata in _NO_STAMPS.items():

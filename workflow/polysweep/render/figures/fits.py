@@ -1,4 +1,4 @@
-"""Curves through generated data: the book's Figures 1.2 to 1.4, 1.6, 1.7 and 1.17."""
+"""Curves through generated data: the book's Figures 1.2 to 1.4, 1.6, 1.7, 1.16 and 1.17."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from polysweep import elementary
 from polysweep.render.figures.style import (
     BAND,
+    BLUE,
+    DASHED,
     GREEN,
+    GUIDE,
     RED,
     TRUTH,
     legend,
@@ -21,6 +25,8 @@ from polysweep.render.frame import t_limits
 from polysweep.results.findings import NO_PENALTY
 from polysweep.results.outcome import Results
 from polysweep.results.tables import Curve, Curves
+
+BELL_HEIGHT = 0.15  # in x
 
 
 class Panel(NamedTuple):
@@ -103,6 +109,27 @@ def fits_by_lambda(results: Results) -> Figure:
     )
 
 
+def conditional(results: Results) -> Figure:
+    """Equation 1.60 at one x. By equation 1.63, its standard deviation is the training error."""
+    figure, (axes,) = panels()
+    outcome, degree = results.outcome, results.lesson.error_bars.degree
+    curve = outcome.curves.fit(outcome.findings.dataset, degree, NO_PENALTY)
+    _frame(axes, results, f"M = {degree}")
+    points = outcome.points.of(outcome.findings.dataset)
+    scatter(axes, points.x, points.t)
+    _curve(axes, curve, "y(x, w)")
+    x, y = curve.x[curve.x.size // 2], curve.t[curve.x.size // 2]
+    sd, z = outcome.main_grid.fit(degree, NO_PENALTY).train_rms, np.linspace(-4, 4, 81)
+    bell = x + BELL_HEIGHT * elementary.exp(-z * z / 2)
+    axes.axvline(x, **GUIDE)
+    axes.fill_betweenx(y + sd * z, x, bell, color=BLUE, alpha=0.15, linewidth=0)
+    axes.plot(bell, y + sd * z, color=BLUE, linestyle=DASHED, label="p(t | x₀, w, β)")
+    axes.errorbar(x, y, sd, color="black", capsize=4, linewidth=1.2)
+    axes.annotate("2σ", (x, y), (-6, -8), textcoords="offset points", ha="right", va="top")
+    axes.set_xticks([0, x, 1], ["0", "x₀", "1"])
+    return legend(figure)
+
+
 def predictive(results: Results) -> Figure:
     figure, (axes,) = panels()
     curves = results.outcome.curves
@@ -129,4 +156,13 @@ def spread(results: Results) -> Figure:
     return legend(figure)
 
 
-FIGURES = data, error_bars, fits_by_degree, fits_by_size, fits_by_lambda, predictive, spread
+FIGURES = (
+    data,
+    error_bars,
+    fits_by_degree,
+    fits_by_size,
+    fits_by_lambda,
+    conditional,
+    predictive,
+    spread,
+)

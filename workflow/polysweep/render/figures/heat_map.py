@@ -23,7 +23,9 @@ def heat_map(results: Results) -> Figure:
     if findings.lesson:
         errors, label = fits.test_rms, "test RMS error"
     else:
-        errors, label = np.sqrt(fits.score), f"RMS error by {METHODS[findings.selection.method]}"
+        method = METHODS.get(findings.selection.method)
+        errors = np.sqrt(fits.score if method else fits.loo)
+        label = f"RMS error by {method or METHODS['loo']}"
     errors = errors.reshape(fits.degree.max() + 1, -1)
     known = errors[np.isfinite(errors) & (errors > 0)]
     low = known.min() if known.size else 1.0
@@ -49,10 +51,13 @@ def heat_map(results: Results) -> Figure:
     def place(fit: Fit) -> tuple[Axes, float]:
         return (strip, 0) if fit.ln_lambda == NO_PENALTY else (axes, fit.ln_lambda)
 
-    if least := findings.least_error:
+    if (least := findings.least_error) and (
+        findings.lesson or findings.selection.method in METHODS
+    ):
         panel, across = place(least)
         panel.plot(across, least.degree, "o", label="least error", clip_on=False, **LEAST)
-    chosen, label = findings.selection.chosen, "chosen from the training data"
+    chosen, pinned = findings.selection.chosen, results.study.choose.degree is not None
+    label = "the model" if pinned else "chosen from the training data"
     panel, across = place(chosen)
     panel.plot(across, chosen.degree, "*", label=label, clip_on=False, **CHOSEN)
     return legend(figure)

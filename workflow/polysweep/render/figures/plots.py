@@ -1,8 +1,8 @@
-"""The fit, its residuals and the scores that chose it, each drawn onto given axes."""
+"""A fit and its residuals, each drawn onto given axes, in the user's units."""
 
 import textwrap
 import unicodedata
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -11,120 +11,126 @@ from matplotlib.colors import ListedColormap, PowerNorm
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from polysweep.arrays import Array
-from polysweep.fitting.model.model import Model, Prediction
-from polysweep.render.figures.style import (
-    BAND,
-    BLUE,
-    CHOSEN,
-    FAR,
-    GREEN,
-    GREY,
-    HOLLOW,
-    RED,
-    TRAINING,
-    degree_axis,
-    log_errors,
-    scatter,
-)
-from polysweep.render.words import t_name, x_name
-from polysweep.results.findings import Raster
-from polysweep.results.tables import Density, Integers, Points
-from polysweep.scales import Days
+from polysweep.fitting.model.model import Model
+from polysweep.fitting.preparation import Status
+from polysweep.render.figures.style import BAND, BLUE, FAR, GREY, RED, log_scale, scatter
+from polysweep.render.words import STATUS, t_name, x_name
+from polysweep.results.outcome import FitView
+from polysweep.results.tables import Integers, Points
+from polysweep.scales import Days, Log, Scale
 
 X_LABEL_WIDTH, Y_LABEL_WIDTH, LABEL_LINES = 50, 32, 4  # in lower-case letters
 MOST_DATE_TICKS = 6
-MOST_ERROR_BARS = 200
-
-
-@dataclass(frozen=True)
-class FitView:
-    """What the plots of a fit and of its residuals show. There need be no rows."""
-
-    model: Model
-    bands: Prediction
-    level: float
-    points: Points | None = None
-    counted: tuple[Raster, Density] | None = None  # for rows too many to draw
-    utc: bool = False
-
-
-@dataclass(frozen=True)
-class ScoreView:
-    """Scores are mean squared errors in validation. Each array has a value for each degree."""
-
-    degrees: Integers
-    train_rms: Array
-    test_rms: Array | None
-    unpenalised: Array
-    at_best_lambda: Array
-    standard_errors: Array  # of those at the best λ
-    best: float
-    chosen: tuple[int, float]  # its degree and score
-    t_name: str = "t"
+BOLD_ERROR_BARS = 200  # More are drawn thin and pale.
+DECADES = 100  # the ratio of the greatest value to the least, from which an axis may be logarithmic
+CROWDED = 0.15  # Half of the values lie in this share of a linear axis.
+MOST_BOLD_MARKS = 50
+LEFT_OUT: dict[Status, dict[str, Any]] = {
+    Status.SET_ASIDE: FAR | {"marker": "X", "mew": 0.7},
+    Status.EXCLUDED: FAR | {"marker": "X", "mew": 0.7, "mfc": "white"},
+    Status.OUT_OF_RANGE: {"marker": "+", "color": GREY, "alpha": 0.6, "ms": 7, "zorder": 1},
+}
 
 
 def plot_fit(axes: Axes, view: FitView) -> None:
-    _name_axes(axes, view, t_name(view.model))
+    model, bands, points = view.model, view.bands, view.points
+    _name_axes(axes, view, t_name(model))
+    t = points.t[points.used & ~points.far] if points.x.size else bands.t
+    if isinstance(model.t_scale, Log) or axes.get_xscale() != "linear":
+        _log_if_it_suits(axes, "y", model.t_scale, t, view)
     if view.counted:
         raster, density = view.counted
-        _shade(axes, view.model, raster, raster.t, density.t)
-    _plot_about(axes, view, residuals=False)
+        _shade(axes, view, _edges(model.t_scale, raster.t, raster.up), density.t)
+    curves = np.column_stack([bands.t, bands.confidence, bands.prediction])
+    _plot(axes, view, points, points.t, points.sigma, curves)
 
 
 def plot_residuals(axes: Axes, view: FitView) -> None:
     """The bands show here even when they are too thin to see about the curve."""
-    _name_axes(axes, view, f"{t_name(view.model)} − fit")
+    model, bands = view.model, view.bands
+    points = view.points.take(view.points.status != Status.OUT_OF_RANGE)
+    curves = np.column_stack([bands.t, bands.confidence, bands.prediction])
+    if view.standardised:
+        _name_axes(axes, view, "standardised residual")
+        heights, sigma = points.standardised, np.full(points.x.size, np.nan)
+        curves = model.t_scale.forward(curves)
+        curves /= model.noise_sd(model.x_scale.forward(bands.x))[:, None]
+    else:
+        _name_axes(axes, view, f"{t_name(model)} − fit")
+        heights, sigma = points.residual, points.sigma
     if view.counted:
         raster, density = view.counted
-        _shade(axes, view.model, raster, raster.residual, density.residual)
-    _plot_about(axes, view, residuals=True)
+        _shade(axes, view, np.linspace(*raster.residual, raster.up + 1), density.residual)
+    _plot(axes, view, points, heights, sigma, curves - curves[:, :1])
 
 
-def _plot_about(axes: Axes, view: FitView, residuals: bool) -> None:
-    """The points, the curve and its bands; for `residuals`, each less the curve."""
-    model, bands, points = view.model, view.bands, view.points
-    if points:
-        heights = points.residual if residuals else points.t
-        _mark(axes, model, points.take(~points.far), heights[~points.far])
-    has_rows, (low, high) = axes.has_data(), axes.get_ylim()
+def _plot(
+    axes: Axes, view: FitView, points: Points, heights: Array, sigma: Array, curves: Array
+) -> None:
+    """`curves` has a column for the fit, and two for each band."""
+    model, x = view.model, _as_drawn(view.model, points.x)
+    near = points.used & ~points.far & (view.counted is None)
+    if near.any():
+        scatter(axes, x[near], heights[near])
+        _error_bars(axes, x[near], heights[near], sigma[near])
+    has_rows, (low, high) = axes.has_data(), _room_about(axes, "y")
 
-    x, level = _as_drawn(model, bands.x), f"{100 * view.level:g}%"
-    baseline = bands.t if residuals else np.zeros_like(bands.t)
-    axes.plot(x, bands.t - baseline, color=RED, label=f"fit, degree {model.degree}")
-    for name, band, alpha in (
-        ("confidence", bands.confidence, 0.35),
-        ("prediction", bands.prediction, 0.12),
-    ):
+    along, level = _as_drawn(model, view.bands.x), f"{100 * view.level:g}%"
+    axes.plot(along, curves[:, 0], color=RED, label=f"fit, degree {model.degree}")
+    bands = ("confidence", curves[:, 1:3], 0.35), ("prediction", curves[:, 3:], 0.12)
+    for name, band, alpha in bands:
         if np.isfinite(band).any():
-            sides = band[:, 0] - baseline, band[:, 1] - baseline
-            axes.fill_between(x, *sides, alpha=alpha, label=f"{level} {name}", **BAND)
+            axes.fill_between(along, *band.T, alpha=alpha, label=f"{level} {name}", **BAND)
+    if not has_rows:
+        return
 
-    if points and points.far.any():
-        axes.set_ylim(low, high)
-        _mark_far(axes, _as_drawn(model, points.x[points.far]), heights[points.far])
-    elif has_rows:  # They stay visible, however wildly the curve swings.
-        bottom, top = axes.get_ylim()
-        axes.set_ylim(max(bottom, 2 * low - high), min(top, 2 * high - low))
-
-
-def plot_scores(axes: Axes, view: ScoreView) -> None:
-    degrees, plain, ridge = view.degrees, np.sqrt(view.unpenalised), np.sqrt(view.at_best_lambda)
-    axes.plot(degrees, view.train_rms, **TRAINING)
-    axes.plot(degrees, plain, color=RED, marker="o", label="validation, no penalty", **HOLLOW)
-    axes.plot(degrees, ridge, color=GREY, linestyle=":", marker=".", label="validation, best λ")
-    if view.test_rms is not None:
-        axes.plot(degrees, view.test_rms, "s-.", color=GREEN, label="test", **HOLLOW)
-    reach = np.sqrt(np.maximum(view.at_best_lambda - view.standard_errors, 0))
-    axes.vlines(degrees, reach, ridge, GREY, lw=1.2)
-    axes.axhline(np.sqrt(view.best), color=GREY, linewidth=0.6)
-    degree, score = view.chosen
-    axes.plot(degree, np.sqrt(score), "*", label="chosen", **CHOSEN)
-    axes.set_ylabel(_label(f"RMS error of {view.t_name}", Y_LABEL_WIDTH), parse_math=False)
-    degree_axis(axes)
-    log_errors(axes, plain, ridge, view.train_rms)
+    # The fitted rows fill a good part of the plot, whatever the curve and the other rows do.
+    (left, right), across = _room_about(axes, "x"), axes.convert_xunits(x)
+    apart = (points.far | ~points.used) & (left <= across) & (across <= right)
+    apart &= np.isfinite(heights)
+    within = apart & (low <= heights) & (heights <= high)
+    axes.update_datalim(np.column_stack([across[within], heights[within]]))
+    axes.autoscale_view()
+    bottom, top = axes.get_ylim()
+    axes.set(xlim=axes.get_xlim(), ylim=(max(bottom, low), min(top, high)))
+    _mark_apart(axes, x[apart], heights[apart], points.status[apart])
 
 
-def _label(text: str, room: int) -> str:
+def _room_about(axes: Axes, name: str) -> tuple[float, float]:
+    """The present limits of an axis, widened each way by their own span."""
+    axis = axes.xaxis if name == "x" else axes.yaxis
+    scale = axis.get_transform()
+    low, high = scale.transform(np.array(axes.get_xlim() if name == "x" else axes.get_ylim()))
+    room = (high - low) / (1 if axis.get_scale() == "linear" else 4)
+    low, high = scale.inverted().transform(np.array([low - room, high + room]))
+    return low, high
+
+
+def _error_bars(axes: Axes, x: np.ndarray, heights: Array, sigma: Array) -> None:
+    if np.isfinite(sigma).any():
+        many = x.size > BOLD_ERROR_BARS
+        look: dict[str, Any] = {"lw": 0.6, "alpha": 0.4, "rasterized": True} if many else {"lw": 1}
+        axes.vlines(x, heights - sigma, heights + sigma, BLUE, label="± σ", zorder=1.4, **look)
+
+
+def _mark_apart(axes: Axes, x: np.ndarray, heights: Array, status: np.ndarray) -> None:
+    """One that is off the scale is an arrowhead on the edge. The legend says how far they go."""
+    low, high = axes.get_ylim()
+    above, below = heights > high, heights < low
+    for kind, look in ({Status.USED: FAR | {"marker": "D"}} | LEFT_OUT).items():
+        name, rows = "far, but fitted" if kind == Status.USED else STATUS[kind], status == kind
+        if rows.sum() > MOST_BOLD_MARKS:
+            look = look | {"ms": 4, "mew": 0.4, "rasterized": True}
+        if (on := rows & ~above & ~below).any():
+            axes.plot(x[on], heights[on], linestyle="", label=name, **look)
+        for off, edge, marker, farthest in ((above, high, "^", max), (below, low, "v", min)):
+            if (off := off & rows).any() and kind != Status.OUT_OF_RANGE:
+                label = f"{name}: to {farthest(heights[off]):.4g}".replace("-", "−")
+                arrow = look | {"marker": marker, "linestyle": "", "label": label}
+                axes.plot(x[off], np.full(off.sum(), edge), **arrow)
+
+
+def axis_label(text: str, room: int = Y_LABEL_WIDTH) -> str:
     """Wrapped to fit along an axis."""
 
     def width(letter: str) -> float:
@@ -137,15 +143,30 @@ def _label(text: str, room: int) -> str:
 
 
 def _name_axes(axes: Axes, view: FitView, height: str) -> None:
-    along = f"{x_name(view.model)} (UTC)" if view.utc else x_name(view.model)
-    axes.set_xlabel(_label(along, X_LABEL_WIDTH), parse_math=False)
-    axes.set_ylabel(_label(height, Y_LABEL_WIDTH), parse_math=False)
-    if isinstance(view.model.x_scale, Days):
+    model, points = view.model, view.points
+    along = f"{x_name(model)} (UTC)" if view.utc else x_name(model)
+    axes.set_xlabel(axis_label(along, X_LABEL_WIDTH), parse_math=False)
+    axes.set_ylabel(axis_label(height), parse_math=False)
+    if isinstance(model.x_scale, Days):
+        axes.xaxis_date()
         locator = AutoDateLocator(minticks=2, maxticks=MOST_DATE_TICKS)
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     else:
         axes.locator_params(axis="x", nbins=6)
+        x = np.union1d(points.x[points.used], model.x_range)
+        _log_if_it_suits(axes, "x", model.x_scale, x, view)
+
+
+def _log_if_it_suits(axes: Axes, name: str, scale: Scale, values: Array, view: FitView) -> None:
+    """For a fit in logarithms, or for standards that a linear axis would crowd into its corner."""
+    positive, top = values[values > 0], values.max()
+    if isinstance(scale, Log):
+        log_scale(axes, name, values)
+    elif positive.size and not view.counted:
+        crowded = np.median(values) < CROWDED * top and values.min() > -top / DECADES
+        if crowded and top >= DECADES * positive.min():
+            log_scale(axes, name, values)
 
 
 def _as_drawn(model: Model, x: Array) -> np.ndarray:
@@ -153,32 +174,17 @@ def _as_drawn(model: Model, x: Array) -> np.ndarray:
     return model.x_scale.inverse(x) if isinstance(model.x_scale, Days) else x
 
 
-def _mark(axes: Axes, model: Model, points: Points, heights: Array) -> None:
-    if not heights.size:
-        return
-    x = _as_drawn(model, points.x)
-    scatter(axes, x, heights)
-    if np.isfinite(points.sigma).any() and x.size <= MOST_ERROR_BARS:
-        axes.vlines(x, heights - points.sigma, heights + points.sigma, BLUE, lw=1)
+def _edges(scale: Scale, span: tuple[float, float], cells: int) -> Array:
+    edges = np.linspace(*span, cells + 1)
+    return scale.number(edges) if isinstance(scale, Log) else edges
 
 
-def _mark_far(axes: Axes, x: np.ndarray, heights: Array) -> None:
-    """A row that is off the scale is an arrowhead on the edge. The legend says how far they go."""
-    low, high = axes.get_ylim()
-    above, below = heights > high, heights < low
-    axes.plot(x[~above & ~below], heights[~above & ~below], "D", **FAR)
-    for off, edge, marker, farthest in ((above, high, "^", max), (below, low, "v", min)):
-        if off.any():
-            label = f"off the scale, to {farthest(heights[off]):.6g}"
-            axes.plot(x[off], np.full(off.sum(), edge), marker, label=label, **FAR)
-
-
-def _shade(
-    axes: Axes, model: Model, raster: Raster, span: tuple[float, float], counts: Integers
-) -> None:
+def _shade(axes: Axes, view: FitView, heights: Array, counts: Integers) -> None:
+    assert view.counted
+    raster, model = view.counted[0], view.model
     mesh = axes.pcolormesh(
-        _as_drawn(model, np.linspace(*raster.x, raster.across + 1)),
-        np.linspace(*span, raster.up + 1),
+        _as_drawn(model, _edges(model.x_scale, raster.x, raster.across)),
+        heights,
         np.ma.masked_equal(counts.reshape(raster.across, raster.up).T, 0),
         cmap=ListedColormap(colormaps["Blues"](np.linspace(0.25, 1, 64))),
         norm=PowerNorm(0.5),

@@ -1,6 +1,7 @@
 """The book's look. Line style tells curves apart as well as colour does."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ FAR: dict[str, Any] = {"ms": 9, "mfc": "#ffb000", "mec": "black", "clip_on": Fal
 
 ONE_PANEL = (6.0, 4.0)  # inches
 PANEL_WIDTH, PANEL_HEIGHT, LEGEND_HEIGHT, WIDEST = 4.2, 2.9, 0.35, 10.2
-ENTRIES_ACROSS_ONE_PANEL = 3
+ENTRIES_ACROSS_ONE_PANEL, LETTERS_ACROSS_ONE_PANEL = 3, 50
 WIDEST_ON_A_PHONE, STACKED_PANEL_HEIGHT = 7.0, 2.6
 ENTRIES_ACROSS_A_PHONE = 2
 MARKER_SIZES = ((30, 7), (200, 5), (2000, 3), (math.inf, 1.5))  # up to so many points
@@ -52,6 +53,7 @@ MOST_VECTOR_POINTS = 1000
 LOG_AXIS_RATIO = 8  # of the greatest error to the least
 LOG_AXIS_REACH = 1e4  # each side of the median
 LOG_AXIS_MARGIN = 1.3
+SYMLOG_REACH = 1e6
 
 
 def panels(count: int = 1) -> tuple[Figure, list[Axes]]:
@@ -71,8 +73,10 @@ def legend(figure: Figure) -> Figure:
     columns = len(entries)
     if figure.get_figwidth() <= PANEL_WIDTH:
         columns = min(columns, ENTRIES_ACROSS_A_PHONE)
-    elif columns > ENTRIES_ACROSS_ONE_PANEL and figure.get_figwidth() <= ONE_PANEL[0]:
-        columns = math.ceil(columns / 2)
+    elif figure.get_figwidth() <= ONE_PANEL[0]:
+        longest = sorted(map(len, entries))[-ENTRIES_ACROSS_ONE_PANEL:]
+        most = ENTRIES_ACROSS_ONE_PANEL - (sum(longest) > LETTERS_ACROSS_ONE_PANEL)
+        columns = math.ceil(columns / math.ceil(columns / most))
     figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)
     return figure
 
@@ -129,8 +133,26 @@ def plain_log(axis: Axis, low: float, high: float) -> None:
         axis.set_major_locator(LogLocator(subs=(1, 3)))
     else:
         axis.set_major_locator(LogLocator(subs=(1,)))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_major_formatter(FuncFormatter(_plain))
     axis.set_minor_formatter(NullFormatter())
+
+
+def log_scale(axes: Axes, name: str, values: np.ndarray) -> None:
+    """If some values are blanks, it is linear about zero, up to the decade of the least other."""
+    axis = axes.xaxis if name == "x" else axes.yaxis
+    set_scale = axes.set_xscale if name == "x" else axes.set_yscale
+    least, most = values[values > 0].min(), values.max()
+    if values.min() > 0:
+        set_scale("log")
+        plain_log(axis, least, most)
+        return
+    least = max(least, most / SYMLOG_REACH, -values.min())
+    set_scale("symlog", linthresh=float(f"1e{f'{least:e}'.partition('e')[2]}"), linscale=0.6)
+    axis.set_major_formatter(FuncFormatter(_plain))
+
+
+def _plain(value: float, _: int) -> str:
+    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:g}").replace("-", "−")
 
 
 def log_errors(axes: Axes, *series: np.ndarray) -> None:

@@ -43,7 +43,7 @@ def layouts(table: Table) -> Layouts:
 def _width(column: Column) -> float:
     """A heading can wrap, and a number cannot."""
     longest_word = max(map(len, heading(column.name).split(" ")))
-    longest_cell = max(map(len, column.cells(str, exact=False)))
+    longest_cell = max(map(len, column.cells(str, exact=False)), default=0)
     return COLUMN_GAP + max(HEADING_LETTER * longest_word, longest_cell)
 
 
