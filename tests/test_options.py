@@ -45,7 +45,7 @@ def model(*options):
         {"choose": {"outliers": "keep"}, "grid": {"max_degree": 1, "through_origin": True}},
         {"choose": {"degree": 3}},
         {"choose": {"degree": 3, "ln_lambda": -2}, "grid": {"loss": "mean", "penalty": "raw"}},
-        {"choose": {"degree": 12}},
+        {"choose": {"degree": 8}},
         {"choose": {"degree": 1, "noise": "even", "outliers": "keep", "validation": "loo"}},
         {"choose": {"ln_lambda": -3}},
         {"choose": {"validation": 3}, "grid": {"ln_lambda": {"from": -9, "to": 1, "count": 4}}},

@@ -1,6 +1,7 @@
 # For `--software-deployment-method conda`. Only uv.lock pins the versions that give the same bytes.
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   - python >=3.11
   - charset-normalizer
@@ -10,6 +11,7 @@ dependencies:
   - matplotlib-base
   - mpmath
   - numba
+  - numpy
   - pyarrow
   - python-calamine
   - pyyaml

@@ -1,12 +1,16 @@
 """Options and output that the subcommands share."""
 
+import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any, Literal, TextIO
 
 from typer import Option
 
+from polysweep.errors import InputError
 from polysweep.escaping import printable
 
 NOT_MET = 3  # The exit status of a run that finished, but whose result misses what was asked.
@@ -59,6 +63,21 @@ def print_json(content: Any) -> None:
     from polysweep.results.model_file import strict_json
 
     print(json.dumps(strict_json(content)))
+
+
+@contextmanager
+def saved_if_piped(file: Path) -> Iterator[Path]:
+    """A copy of standard input for `-`, as the reader passes over a file more than once."""
+    if str(file) != "-":
+        yield file
+        return
+    if sys.stdin.isatty():
+        raise InputError("- stands for standard input, but nothing is piped in. Give a file.")
+    with tempfile.TemporaryDirectory(prefix="polysweep-") as scratch:
+        path = Path(scratch, "standard input")
+        with path.open("wb") as copy:
+            shutil.copyfileobj(sys.stdin.buffer, copy)
+        yield path
 
 
 @contextmanager

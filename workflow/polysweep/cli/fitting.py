@@ -1,7 +1,6 @@
 """`polysweep fit`: a model of a file, in one process."""
 
 import math
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -55,9 +54,7 @@ def fit(
             f"--ln-lambda takes a number from -{_LARGEST_LN_LAMBDA} to {_LARGEST_LN_LAMBDA}, "
             "or -inf for no penalty."
         )
-    with tempfile.TemporaryDirectory(prefix="polysweep-") as scratch:
-        if str(file) == "-":
-            file = _save_standard_input(Path(scratch))
+    with common.saved_if_piped(file) as file:
         given = given | {"file.path": str(file)}
         if degree is not None:
             given = _TEXTBOOK | given | {"choose.degree": degree}
@@ -74,7 +71,7 @@ def fit(
                 "Give one value."
             )
         else:
-            _choose(study, Path(scratch), as_json)
+            _choose(study, as_json)
 
 
 def _is_textbook_fit(study: Study) -> bool:
@@ -92,17 +89,7 @@ def _refuse_unused(given: Given) -> None:
             )
 
 
-def _save_standard_input(folder: Path) -> Path:
-    """The reader passes over a file more than once."""
-    if sys.stdin.isatty():
-        raise InputError("- stands for standard input, but nothing is piped in. Give a file.")
-    path = folder / "standard input"
-    with path.open("wb") as copy:
-        shutil.copyfileobj(sys.stdin.buffer, copy)
-    return path
-
-
-def _choose(study: Study, scratch: Path, as_json: bool) -> None:
+def _choose(study: Study, as_json: bool) -> None:
     from polysweep.analysis import analyse
     from polysweep.data.datasets import load_datasets
     from polysweep.data.files import read_files
@@ -110,7 +97,10 @@ def _choose(study: Study, scratch: Path, as_json: bool) -> None:
     from polysweep.results.model_file import to_dict
 
     assert study.file
-    with common.progress("Reading") as say:
+    with (
+        tempfile.TemporaryDirectory(prefix="polysweep-") as scratch,
+        common.progress("Reading") as say,
+    ):
         read_files(study.file, scratch, say)
         outcome = analyse(study, load_datasets(study, scratch, say))
     met = outcome.findings.selection.within_max_error
