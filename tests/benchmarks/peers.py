@@ -1,4 +1,4 @@
-"""What a skilled NumPy or scikit-learn user would write. Each gives weights and training errors."""
+"""What a skilled NumPy or scikit-learn user would write."""
 
 import numpy as np
 from numpy.polynomial.polynomial import polyvander
@@ -57,6 +57,28 @@ def bias_variance(x, replicates, degree, lambdas, truth):
     spread = np.einsum("ij,ij->i", flat @ (phi.T @ phi / len(phi)), flat)
     return ((mean @ phi.T - truth[1]) ** 2).mean(-1), spread.reshape(weights.shape[:-1]).mean(0)
 
+
+def invert(weights, t, low, high):
+    from scipy.optimize import brentq
+
+    highest_first = weights.tolist()[::-1]
+
+    def gap(x, target):  # Plain floats are several times quicker here than np.polyval.
+        value = 0.0
+        for weight in highest_first:
+            value = value * x + weight
+        return value - target
+
+    return [brentq(gap, low, high, (target,)) for target in t.tolist()]
+
+
+PREDICT_SCRIPT = """
+import json, sys, numpy, pandas
+model, source, out = sys.argv[1:]
+rows = pandas.read_csv(source)
+rows["t"] = numpy.polyval(json.load(open(model))["weights"][::-1], rows["x"])
+rows.to_csv(out, index=False)
+"""
 
 POLYFIT_SCRIPT = """
 import sys, numpy, pandas

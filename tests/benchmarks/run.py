@@ -1,11 +1,11 @@
-"""Time polysweep beside its peers, and print Markdown tables. Name groups to run only those."""
+"""Time polysweep beside its peers, and print Markdown tables. Name parts to run only those."""
 
+# ruff: noqa: E402
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 # The peers get their BLAS's best kernel and every core.
@@ -13,43 +13,27 @@ for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_NUM_THREADS", "O
     os.environ.pop(name, None)
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
-import numpy as np  # noqa: E402
-import peers  # noqa: E402
-import polysweep  # noqa: E402
-import pyarrow as pa  # noqa: E402
-import pyarrow.csv  # noqa: E402
-import pyarrow.parquet as pq  # noqa: E402
+import numpy as np
+import peers
+import polysweep
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+from timing import (
+    BIN,
+    FEWEST_RUNS,
+    best_time,
+    command,
+    duration,
+    heading,
+    measured,
+    race,
+    ratio,
+    row,
+)
 
 ROOT = Path(__file__).parents[2]
-BIN = Path(sys.executable).parent
 LAMBDAS = np.exp(np.linspace(-35, 0, 100))
-
-
-def best_time(work, before=lambda: None):
-    """The least time of at least three runs, and of as many as fit in a second."""
-    time.sleep(0.3)  # A BLAS's threads spin for a while after the peer's turn.
-    times = []
-    while len(times) < 3 or sum(times) < 1:
-        before()
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def duration(seconds):
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
-
-
-def row(*cells):
-    print("|", " | ".join(cells), "|")
-
-
-def race(work, peer, target, ours, theirs):
-    ours(), theirs()
-    mine, other = best_time(ours), best_time(theirs)
-    goal = f"{target}x" + ("" if other / mine >= target else ", missed")
-    row(work, duration(mine), peer, duration(other), f"{other / mine:#.3g}x", goal)
 
 
 def sample(rows, seed=0, clustered=False):
@@ -60,7 +44,7 @@ def sample(rows, seed=0, clustered=False):
     return x, np.sin(2 * np.pi * x) + 0.3 * random.standard_normal(rows)
 
 
-def sweep_race(rows, target, degree=9, clustered=False, weighted=False):
+def sweep_race(rows, degree=9, clustered=False, weighted=False):
     x, t = sample(rows, clustered=clustered)
     sigma = 0.2 + x / 5 if weighted else None
     variant = f", M to {degree}" * (degree != 9) + ", clustered x" * clustered + ", σ" * weighted
@@ -70,65 +54,70 @@ def sweep_race(rows, target, degree=9, clustered=False, weighted=False):
         assert np.isfinite(grid.train_rms).all()
 
     work = f"`sweep`, {rows:,} rows{variant}"
-    race(work, "QR route", target, ours, lambda: peers.qr_route(x, t, degree, LAMBDAS, sigma))
+    race(work, "QR route", ours, lambda: peers.qr_route(x, t, degree, LAMBDAS, sigma))
     if rows == 10**7 and not variant:
-        race(work, "normal equations", 8, ours, lambda: peers.normal_equations(x, t, 9, LAMBDAS))
+        race(work, "normal equations", ours, lambda: peers.normal_equations(x, t, 9, LAMBDAS))
 
 
 def sweeps():
-    for rows, target in ((10**7, 25), (10**5, 10), (1000, 2), (10, 2)):
-        sweep_race(rows, target)
+    for rows in (10**7, 10**5, 1000, 10):
+        sweep_race(rows)
 
 
 def variants():
     for rows in (3_000_000, 700):
         for variant in ({"degree": 20}, {"clustered": True}, {"weighted": True}):
-            sweep_race(rows, 2, **variant)
+            sweep_race(rows, **variant)
 
 
-def select_race(rows):
+def choice_races(rows):
     x, t = sample(rows)
-    race(
-        f"`sweep` and `select`, {rows:,} rows",
-        "RidgeCV for each M",
-        30,
-        lambda: polysweep.sweep(x, t, range(10), LAMBDAS).select(),
-        lambda: peers.ridge_cv(x, t, 9, LAMBDAS),
-    )
+    races = {
+        "`choose` with standard errors": lambda: polysweep.choose(x, t).standard_errors,
+        '`sweep` and `select(validation="loo")`': lambda: polysweep.sweep(
+            x, t, range(10), LAMBDAS
+        ).select(validation="loo"),
+    }
+    for work, ours in races.items():
+        peer = "RidgeCV for each M"
+        race(f"{work}, {rows:,} rows", peer, ours, lambda: peers.ridge_cv(x, t, 9, LAMBDAS))
 
 
 def selection():
-    select_race(1000)
-    select_race(10**5)
+    choice_races(1000)
+    choice_races(10**5)
 
 
-def fit_race(rows, target):
+def fit_race(rows):
     x, t = sample(rows)
     race(
         f"`fit`, M = 9, {rows:,} rows",
         "`Polynomial.fit().convert()`",
-        target,
         lambda: polysweep.fit(x, t, 9).weights,
         lambda: np.polynomial.Polynomial.fit(x, t, 9).convert(),
     )
 
 
-def models():
-    fit_race(100, 2)
-    fit_race(10**7, 20)
+def standard_errors_race(degree):
     x, t = sample(100)
     race(
-        "`fit` with standard errors, 100 rows",
+        f"`fit` with standard errors, M = {degree}, 100 rows",
         "`np.polyfit(cov=True)`",
-        2,
-        lambda: polysweep.fit(x, t, 9).standard_errors,
-        lambda: np.polyfit(x, t, 9, cov=True),
+        lambda: polysweep.fit(x, t, degree).standard_errors,
+        lambda: np.polyfit(x, t, degree, cov=True),
     )
+
+
+def models():
+    fit_race(100)
+    fit_race(10**7)
+    standard_errors_race(2)
+    standard_errors_race(9)
+    x, t = sample(100)
     model, many = polysweep.fit(x, t, 9), sample(10**7)[0]
     race(
         "`predict`, 10,000,000 points",
         "`np.polyval`",
-        2,
         lambda: model.predict(many),
         lambda: np.polyval(model.weights[::-1], many),
     )
@@ -138,14 +127,27 @@ def models():
     race(
         "1,000 replicates of 25 rows",
         "QR route, batched",
-        2,
         lambda: polysweep.bias_variance(x, sets, range(10), LAMBDAS, truth),
         lambda: peers.bias_variance(x, sets, 9, LAMBDAS, truth),
     )
 
 
-def command(*words, cwd=None):
-    return lambda: subprocess.run(words, cwd=cwd, check=True, capture_output=True)
+def calibration():
+    x = np.linspace(0, 10, 40)
+    noise = 0.02 * np.random.default_rng(0).standard_normal(x.size)
+    return polysweep.fit(x, 0.5 + x - 0.03 * x**2 + 0.001 * x**3 + noise, 3)
+
+
+def inversion():
+    model = calibration()
+    t = model(np.random.default_rng(0).uniform(0.1, 9.9, 10**5))
+    for name in ("back_calculate", "invert"):
+        race(
+            f"`{name}` with intervals, 100,000 values",
+            "a loop of `brentq`",
+            partial(getattr(model, name), t),
+            lambda: peers.invert(model.weights, t, *model.x_range),
+        )
 
 
 def csv_race(rows, scratch):
@@ -154,7 +156,6 @@ def csv_race(rows, scratch):
     race(
         f"`polysweep fit`, CSV of {rows:,} rows",
         "`read_csv`, `np.polyfit`",
-        2,
         command(BIN / "polysweep", "fit", path, "--degree", "9"),
         command(sys.executable, "-c", peers.POLYFIT_SCRIPT, path),
     )
@@ -166,8 +167,29 @@ def commands():
         csv_race(100, Path(scratch))
 
 
+def prediction():
+    with tempfile.TemporaryDirectory() as scratch:
+        model, source, out = (Path(scratch, name) for name in ("model.json", "x.csv", "t.csv"))
+        polysweep.save(calibration(), model)
+        pyarrow.csv.write_csv(pa.table({"id": range(10**6), "x": 10 * sample(10**6)[0]}), source)
+        ours = BIN / "polysweep", "predict", model, "--file", source, "--out", out
+        theirs = sys.executable, "-c", peers.PREDICT_SCRIPT, model, source, out
+        programs = {
+            "`polysweep predict --file`, with intervals": ours,
+            "`read_csv`, `np.polyval`, `to_csv`": theirs,
+        }
+        heading("A CSV of 1,000,000 rows", "Time", "Largest process")
+        for name, words in programs.items():
+            runs = []
+            for _ in range(FEWEST_RUNS):
+                runs.append(measured(*words))
+                out.unlink()
+            seconds, memory = min(runs)
+            row(name, duration(seconds), f"{memory:.0f} MiB")
+
+
 def builds():
-    print("\n| Default build | Time | One-job workflow | Ratio | Target |\n|---|--:|--:|--:|---|")
+    heading("Default build", "Time", "One-job workflow", "Ratio")
     with tempfile.TemporaryDirectory() as scratch:
         ours, one = Path(scratch, "ours"), Path(scratch, "one")
         ours.mkdir(), one.mkdir()
@@ -181,41 +203,38 @@ def builds():
             for folder in (*ours.iterdir(), one / "results", one / ".snakemake"):
                 shutil.rmtree(folder, ignore_errors=True)
 
-        def report(work, most, mine, theirs):
-            goal = f"at most {most}x" + ("" if mine <= most * theirs else ", missed")
-            row(work, duration(mine), duration(theirs), f"{mine / theirs:.2f}x", goal)
+        def report(work, mine, theirs):
+            row(work, duration(mine), duration(theirs), ratio(mine, theirs))
 
-        report("from nothing", 6, best_time(build, clean), best_time(other, clean))
+        report("from nothing", best_time(build, clean), best_time(other, clean))
         build()
-        report("nothing to do", 1.5, best_time(build), best_time(other))
-
-
-_PEAK = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
+        report("nothing to do", best_time(build), best_time(other))
 
 
 def large():
-    print("\n| `polysweep run`, Parquet | Time | Largest process | Report |\n|---|--:|--:|--:|")
+    heading("`polysweep run`, Parquet", "Time", "Largest process", "Report")
     for rows in (10**7, 10**8):
         with tempfile.TemporaryDirectory() as scratch:
             path, out = Path(scratch, "rows.parquet"), Path(scratch, "out")
             with pq.ParquetWriter(path, pa.schema({"x": "f8", "t": "f8"})) as writer:
                 for seed in range(rows // 10**6):
                     writer.write_table(pa.table(dict(zip("xt", sample(10**6, seed), strict=True))))
-            run = command(sys.executable, "-c", _PEAK, BIN / "polysweep", "run", path, "--out", out)
-            seconds, kib = map(float, run().stdout.split())
-            memory, size = kib / 1024, (out / "report.html").stat().st_size
+            seconds, memory = measured(BIN / "polysweep", "run", path, "--out", out)
+            size = (out / "report.html").stat().st_size
             row(f"{rows:,} rows", duration(seconds), f"{memory:.0f} MiB", f"{size / 1e6:.2f} MB")
 
 
+def groups():
+    from groups import main
+
+    main()
+
+
+PARTS = sweeps, variants, selection, models, inversion, commands, prediction, builds, large, groups
+
 if __name__ == "__main__":
-    groups = (sweeps, variants, selection, models, commands, builds, large)
-    sys.stdout.reconfigure(line_buffering=True)
-    print("| Work | polysweep | Peer | Its time | Ratio | Target |\n|---|--:|---|--:|--:|---|")
-    for group in groups:
-        if group.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            group()
+    parts = {part.__name__: part for part in PARTS}
+    if unknown := [name for name in sys.argv[1:] if name not in parts]:
+        sys.exit(f"There is no part {unknown[0]!r}. Choose from: {', '.join(parts)}.")
+    for name in sys.argv[1:] or parts:
+        parts[name]()
