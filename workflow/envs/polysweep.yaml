@@ -1,7 +1,6 @@
 # For `--software-deployment-method conda`. Only uv.lock pins the versions that give the same bytes.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python >=3.11
   - charset-normalizer
