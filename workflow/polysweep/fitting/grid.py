@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from polysweep.arrays import Array, Indices
 from polysweep.fitting.choose.automatic import choose_model
 from polysweep.fitting.choose.scores import Scores
 from polysweep.fitting.choose.wishes import Wishes
+from polysweep.fitting.model.display import notebook, plots
 from polysweep.fitting.model.model import Model
 from polysweep.fitting.noise.textbook import model_of
 from polysweep.fitting.solve.fits import Cell, Fits
@@ -19,6 +20,7 @@ from polysweep.fitting.solve.sums import Sums
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 _SCORES = ("train_rms", "test_rms", "parameters", "loo", "gcv", "aic", "bic")
 
@@ -118,3 +120,13 @@ class Grid(Scores):
 
         columns = self.columns()
         return pd.DataFrame(columns | {"weights": list(columns["weights"])})
+
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+        """The errors against the degree or, if there is only one, against ln λ."""
+        return cast("Axes", plots().plot_grid(self, ax=ax))
+
+    def __repr__(self) -> str:
+        return str(notebook().grid_text(self))
+
+    def _repr_html_(self) -> str:
+        return str(notebook().grid_html(self))

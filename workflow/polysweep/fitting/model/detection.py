@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,14 +11,22 @@ from polysweep.arrays import Array, Mask
 from polysweep.digits import quantile
 from polysweep.errors import InputError
 from polysweep.fitting.model.inversion import LADDER
-from polysweep.fitting.model.roots import bisect
-from polysweep.scales import IDENTITY, Days
-
-if TYPE_CHECKING:
-    from polysweep.fitting.model.model import Model
+from polysweep.fitting.model.nested import Nested
+from polysweep.fitting.model.roots import Function, bisect
+from polysweep.scales import IDENTITY, Days, Scale
 
 _QUANTIFIABLE = 3  # An x is so many half-widths of its own interval, as in DIN 32645.
 _TRIALS = np.union1d(LADDER, np.arange(1025) / 1024)  # fractions of the way to the highest x
+
+
+class Calibration(NamedTuple):
+    """What the limits need of a model."""
+
+    curve: Nested
+    new_reading_sd: Function
+    dof: float
+    x_scale: Scale
+    x_range: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -42,9 +50,9 @@ def _least(holds: Callable[[Array], Mask], low: float, high: float) -> float:
         return float(bisect(holds, trials[met[:1]], trials[met[:1] - 1])[0][0])
 
 
-def _blank_limits(model: "Model", level: float) -> tuple[float, float]:
+def _blank_limits(model: Calibration, level: float) -> tuple[float, float]:
     """The x whose curve, and the x whose near bound, reaches the far bound of a blank."""
-    q, high = quantile(2 * level - 1, model.noise.dof), model.x_range[1]  # one-sided
+    q, high = quantile(2 * level - 1, model.dof), model.x_range[1]  # one-sided
     blank, top = model.curve(np.array([0.0, high]))
     critical = q * model.new_reading_sd(np.zeros(1))
 
@@ -57,8 +65,8 @@ def _blank_limits(model: "Model", level: float) -> tuple[float, float]:
     )
 
 
-def _quantification_limit(model: "Model", level: float, lowest: float) -> float:
-    q = quantile(level, model.noise.dof)
+def _quantification_limit(model: Calibration, level: float, lowest: float) -> float:
+    q = quantile(level, model.dof)
 
     def precise(x: Array) -> Mask:
         u = model.x_scale.forward(x)
@@ -68,7 +76,7 @@ def _quantification_limit(model: "Model", level: float, lowest: float) -> float:
     return _least(precise, lowest, model.x_range[1])
 
 
-def limits_of(model: "Model", level: float) -> Limits:
+def limits_of(model: Calibration, level: float) -> Limits:
     low, high = model.x_range
     if not 0.5 < level < 1:
         raise InputError(f"level must lie between 0.5 and 1, such as 0.95; got {level}.")
@@ -77,7 +85,7 @@ def limits_of(model: "Model", level: float) -> Limits:
             "Limits are amounts above a blank at x = 0, but this model's x are dates or are not "
             "above 0. Fit the response against the amount."
         )
-    if not model.noise.dof > 0:
+    if not model.dof > 0:
         note = "No limit exists: the rows are too few to show the noise. Add some, or give σ."
         return Limits(math.nan, math.nan, math.nan, (note,))
 

@@ -4,9 +4,12 @@ In this room x and t are in the user's units, and u and y are the variables that
 u = x_scale.forward(x), y = t_scale.forward(t), and y = curve(u).
 """
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,13 +17,20 @@ from numpy.typing import ArrayLike
 from polysweep.arrays import Array, Indices, Mask, as_numbers, require_finite
 from polysweep.digits import quantile
 from polysweep.errors import InputError
-from polysweep.fitting.model.detection import Limits, limits_of
+from polysweep.fitting.model.detection import Calibration, Limits, limits_of
+from polysweep.fitting.model.display import notebook, plots
 from polysweep.fitting.model.inversion import Inverter, Landscape, Roots
 from polysweep.fitting.model.lazy import Lazy
 from polysweep.fitting.model.nested import Nested, root_sum_of_squares
 from polysweep.fitting.model.noise import Noise
 from polysweep.fitting.solve.objective import Objective
 from polysweep.scales import IDENTITY, Scale
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+_ROWS_SHOWN = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +79,19 @@ class Prediction(NamedTuple):
     confidence: Array
     prediction: Array
     extrapolated: Mask
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each x."""
+        import pandas as pd
+
+        columns = {"x": self.x, "t": self.t}
+        for name, ends in (("confidence", self.confidence), ("prediction", self.prediction)):
+            columns |= {f"{name}_low": ends[..., 0], f"{name}_high": ends[..., 1]}
+        flat = {name: np.ravel(values) for name, values in columns.items()}
+        return pd.DataFrame(flat | {"extrapolated": np.ravel(self.extrapolated)})
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(max_rows=_ROWS_SHOWN, index=False)
 
 
 class Root(NamedTuple):
@@ -128,6 +151,24 @@ class Model:
     def __repr__(self) -> str:
         weights = ", ".join(f"w{power}={w!r}" for power, w in enumerate(self.weights.tolist()))
         return f"Model(degree={self.degree}, lam={self.lam!r}, {weights})"
+
+    def _repr_html_(self) -> str:
+        return str(notebook().model_html(self))
+
+    def summary(self) -> str:
+        """The equation, the weights with their errors, and how well it fits, in words."""
+        return cast(str, notebook().model_text(self))
+
+    def plot(
+        self,
+        x: ArrayLike | None = None,
+        t: ArrayLike | None = None,
+        *,
+        ax: "Axes | None" = None,
+        level: float = 0.95,
+    ) -> "Axes":
+        """The curve and its bands. A model keeps no rows, so give x and t to see them too."""
+        return cast("Axes", plots().plot_model(self, x, t, ax=ax, level=level))
 
     def labelled(self, labels: Labels) -> "Model":
         return replace(self, labels=labels)
@@ -211,7 +252,8 @@ class Model:
         found = self._roots(t, level, sigma, extrapolate, replicates)
         found = found.taken(np.lexsort((found.x, found.row)))
         intervals = zip(found.low.tolist(), found.high.tolist(), strict=True)
-        roots = list(map(Root, t[found.row].tolist(), found.x.tolist(), intervals))
+        with _no_collection():
+            roots = list(map(Root, t[found.row].tolist(), found.x.tolist(), intervals))
         for place in np.flatnonzero(found.extrapolated):
             roots[place] = ExtrapolatedRoot(*roots[place])
         return roots
@@ -248,7 +290,8 @@ class Model:
     def limits(self, level: float = 0.95) -> Limits:
         """The least x that can be told from a blank, be detected reliably, and be quantified."""
         self._require_slope()
-        return limits_of(self, level)
+        parts = self.curve, self.new_reading_sd, self.noise.dof, self.x_scale, self.x_range
+        return limits_of(Calibration(*parts), level)
 
     def curve_sd(self, u: Array) -> Array:
         """The standard error of the curve."""
@@ -321,6 +364,18 @@ class Model:
                 low, high = np.minimum(low, x), np.maximum(high, x)
                 parts.append(Roots(rows[found.row], x, low, high, found.extrapolated))
         return Roots.joined(parts)
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Searching many new tuples for garbage would take twice as long as finding the roots."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _in_quadrature(a: Array, b: Array) -> Array:
