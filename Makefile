@@ -4,7 +4,7 @@ FETCHED := $(filter .tools/bin/uv,$(UV))
 RUN := "$(UV)" run --locked
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: all test test-lowest lint verify benchmark slurm-check pictures
+.PHONY: all test test-lowest lint verify benchmark slurm-check conda-check pictures
 
 all: $(FETCHED)
 	$(RUN) snakemake --cores all
@@ -38,6 +38,9 @@ benchmark: $(FETCHED)
 
 slurm-check: $(FETCHED)
 	$(RUN) --extra slurm tests/slurm/check.sh
+
+conda-check: $(FETCHED)
+	$(RUN) tests/conda/check.sh
 
 pictures: all
 	cp results/book/figures/figure_1_4.png docs/figure_1_4.png

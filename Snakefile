@@ -13,6 +13,8 @@ rule all:
     """Build every study of the config."""
     input:
         [in_folder(study, wanted_files(study)) for study in STUDIES.values()],
+    message:
+        "Every study is built"
 
 
 include: "workflow/rules/data.smk"

@@ -52,7 +52,7 @@ def snakemake(*words, cwd, cores="all", **options):
 def jobs_in(log):
     """The (rule, study) of each job in Snakemake's log, but for those that only copy."""
     jobs = re.findall(r"rule (\w+):\n(?:    .*\n)*?    wildcards: study=([^,\n]+)", log)
-    return {job for job in jobs if not job[0].endswith(("dataset", "table", "figure"))}
+    return {*jobs, *(("report", study) for study in re.findall(r"the report of (.+)", log))}
 
 
 def edit(path, old, new):

@@ -81,7 +81,7 @@ def test_drawing_code_fits_nothing_again_and_any_figure_is_a_target(project):
     assert "#123456" in (project / "results/made/figures/data.svg").read_text("utf-8")
     # The study's other figure is not left behind.
     said = snakemake("results/made/figures/evidence.svg", "--dry-run", cwd=project)
-    assert "figure=evidence" in said and jobs_in(said) == set()
+    assert "Placing results/made/figures/evidence" in said and jobs_in(said) == set()
 
 
 def test_a_compiled_function_that_another_file_imports(project):

@@ -62,5 +62,7 @@ rule dataset:
     localrule: True
     conda:
         environment
+    message:
+        "Placing {output}"
     shell:
         LINK_FROM_FOLDER

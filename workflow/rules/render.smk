@@ -47,6 +47,8 @@ rule table:
     localrule: True
     conda:
         environment
+    message:
+        "Placing {output.csv}, .md and .tex"
     shell:
         COPY_FROM_FOLDER
 
@@ -91,6 +93,8 @@ rule figure:
     localrule: True
     conda:
         environment
+    message:
+        "Placing {output.png}, .svg and .pdf"
     shell:
         COPY_FROM_FOLDER
 
@@ -116,5 +120,7 @@ rule report:
         study=settings_without(),
         digests=file_digests,
         code=digests.of_code("report"),
+    message:
+        "Writing the report of {wildcards.study}"  # in place of its many inputs
     script:
         "../scripts/report.py"
