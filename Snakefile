@@ -20,5 +20,6 @@ rule all:
 include: "workflow/rules/data.smk"
 include: "workflow/rules/fit.smk"
 include: "workflow/rules/render.smk"
+include: "workflow/rules/lot.smk"
 include: "workflow/rules/verify.smk"
 include: "workflow/rules/shortcuts.smk"

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from polysweep.fitting.api import posterior as posterior
     from polysweep.fitting.api import sweep as sweep
     from polysweep.fitting.grid import Grid as Grid
+    from polysweep.fitting.groups.api import fit_groups as fit_groups
     from polysweep.fitting.model.model import Model as Model
     from polysweep.fitting.replicates import bias_variance as bias_variance
     from polysweep.render.exports import export as export
@@ -23,6 +24,7 @@ _HOMES = {
     "choose": "fitting.api",
     "fit": "fitting.api",
     "sweep": "fitting.api",
+    "fit_groups": "fitting.groups.api",
     "posterior": "fitting.api",
     "bias_variance": "fitting.replicates",
     "Grid": "fitting.grid",

@@ -14,6 +14,8 @@ rule fit:
         levels="<results>/{study}/analysis/levels.parquet",
     log:
         "<results>/{study}/.polysweep/logs/fit.log",
+    wildcard_constraints:
+        study=studies_that_are(catalogue.one_curve),
     conda:
         environment
     threads: threads_for_rows

@@ -19,6 +19,8 @@ rule tabulate:
         folder=directory("<results>/{study}/.polysweep/tables"),
     log:
         "<results>/{study}/.polysweep/logs/tabulate.log",
+    wildcard_constraints:
+        study=studies_that_are(catalogue.one_curve),
     conda:
         environment
     resources:
@@ -62,6 +64,8 @@ rule draw:
         folder=directory("<results>/{study}/.polysweep/figures"),
     log:
         "<results>/{study}/.polysweep/logs/draw.log",
+    wildcard_constraints:
+        study=studies_that_are(catalogue.one_curve),
     priority: 1  # the longest job; short ones can fill the gaps
     conda:
         environment
@@ -111,6 +115,8 @@ rule report:
         page=report("<results>/{study}/report.html", category="{study}", subcategory="report"),
     log:
         "<results>/{study}/.polysweep/logs/report.log",
+    wildcard_constraints:
+        study=studies_that_are(catalogue.one_curve),
     conda:
         environment
     resources:

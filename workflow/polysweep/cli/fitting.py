@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from polysweep.cli import common
+from polysweep.cli.lot import fit_lot
 from polysweep.cli.options import Given, option_name, study_of, with_study_options
 from polysweep.errors import InputError
 from polysweep.limits import MAX_DEGREE
+from polysweep.study.catalogue import many_curves
 from polysweep.study.settings import Study
 
 if TYPE_CHECKING:
@@ -59,25 +61,22 @@ def fit(
         if degree is not None:
             given = _TEXTBOOK | given | {"choose.degree": degree}
             ln_lambdas = ln_lambdas or [-math.inf]
-        if len(ln_lambdas) == 1:
+        if ln_lambdas:
             given["choose.ln_lambda"] = ln_lambdas[0]
         study = study_of(given)
-        if _is_textbook_fit(study):
+        if textbook := study.choose.is_textbook:
             _refuse_unused(given)
+        if textbook and not many_curves(study):
             _fit_degree(study, ln_lambdas, as_json)
         elif len(ln_lambdas) > 1:
             raise InputError(
-                "Several values of --ln-lambda need a --degree, and no --max-error or auto. "
-                "Give one value."
+                "Several values of --ln-lambda need one curve, a --degree, and no --max-error or "
+                "auto. Give one value."
             )
+        elif many_curves(study):
+            fit_lot(study, as_json)
         else:
             _choose(study, as_json)
-
-
-def _is_textbook_fit(study: Study) -> bool:
-    asked = study.choose
-    plain = asked.noise == "even" and asked.outliers == "keep" and asked.max_error is None
-    return plain and asked.degree is not None
 
 
 def _refuse_unused(given: Given) -> None:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Context, Exit, Option
 
 from polysweep.cli import common
+from polysweep.cli.lot import sum_up_lot
 from polysweep.cli.options import (
     Given,
     Validation,
@@ -20,6 +21,7 @@ from polysweep.cli.options import (
 )
 from polysweep.errors import InputError
 from polysweep.escaping import printable
+from polysweep.study.catalogue import many_curves
 from polysweep.study.settings import MAX_SAMPLE, Study
 
 Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
@@ -130,7 +132,7 @@ def _build(folders: Mapping[Study, Path], out: Path, context: Context, verbose: 
     for study, folder in finished.items():
         if folder != out:
             common.say("", f"Study {study.name}")
-        met &= _sum_up(study, folder)
+        met &= sum_up_lot(folder) if many_curves(study) else _sum_up(study, folder)
     for folder in folders.values():
         if folder not in finished.values():
             common.say(f"Snakemake was told to stop before the report, so {folder} is as it was.")

@@ -69,7 +69,7 @@ def _compare_folder(study: Study, folder: Path, rebuilt: Path) -> dict[str, list
     promised, tables = set(ledger.written(folder)), layout.table_files(study)
     # Committed tables come with no ledger, but they come together.
     if any((folder / name).exists() for name in tables):
-        promised |= {layout.MODEL, *tables}
+        promised |= {layout.fit_files(study)[0], *tables}
     return {
         name: _compare(folder / name, rebuilt / name)
         for name in layout.all_files(study)

@@ -40,7 +40,7 @@ def _axis(name: str, values: Any, most: float, whole: bool) -> np.ndarray:
     return axis.astype(np.int64) if whole else axis
 
 
-def _one_value(name: str, value: Any, most: float, whole: bool) -> Any:
+def one_value(name: str, value: Any, most: float, whole: bool) -> Any:
     if type(value) is (int if whole else float) and 0 <= value <= most:
         return value  # Making an array of it would take as long as a small fit.
     axis = _axis(name, value, most, whole)
@@ -49,7 +49,7 @@ def _one_value(name: str, value: Any, most: float, whole: bool) -> Any:
     return axis.item()
 
 
-def _preparation(
+def preparation_of(
     weight: str | None,
     x_transform: str | None,
     t_transform: str | None,
@@ -68,7 +68,7 @@ def _preparation(
     return Preparation(weight, x_transform, t_transform, ends, tuple(indices.tolist()))
 
 
-def _prepared(raw: Rows, preparation: Preparation, label: str = "") -> Prepared:
+def prepare(raw: Rows, preparation: Preparation, label: str = "") -> Prepared:
     return Prepared(raw, preparation, by_index(raw, label))
 
 
@@ -119,13 +119,13 @@ def sweep(
         test_rows = Rows.of(*test, x_scale=rows.x_scale, label="test ")
         if test_rows.x_scale != rows.x_scale:
             raise InputError("test x holds dates but x does not; give both in the same form.")
-    preparation = _preparation(weight, x_transform, t_transform, x_range, exclude)
-    prepared = _prepared(rows, preparation)
+    preparation = preparation_of(weight, x_transform, t_transform, x_range, exclude)
+    prepared = prepare(rows, preparation)
     grid = sweep_rows(
         prepared.rows,
         degrees,
         lambdas,
-        test_rows and _prepared(test_rows, replace(preparation, exclude=()), "test ").rows,
+        test_rows and prepare(test_rows, replace(preparation, exclude=()), "test ").rows,
         through_origin=through_origin,
         penalty=penalty,
         loss=loss,
@@ -163,15 +163,15 @@ def fit(
     transform is "log", "log10" or "reciprocal"; the model still takes and gives x and t themselves.
     Rows outside `x_range` = (low, high), and those whose index is in `exclude`, are left out.
     """
-    degree = _one_value("degree", degree, MAX_DEGREE, whole=True)
-    lam = _one_value("lam", lam, MAX_LAMBDA, whole=False)
-    preparation = _preparation(weight, x_transform, t_transform, x_range, exclude)
+    degree = one_value("degree", degree, MAX_DEGREE, whole=True)
+    lam = one_value("lam", lam, MAX_LAMBDA, whole=False)
+    preparation = preparation_of(weight, x_transform, t_transform, x_range, exclude)
     is_plain = not lam and sigma is None and preparation is AS_GIVEN
     if is_plain and (penalty, loss) == ("raw", "sum") and (few := few_rows(x, t)):
         model = model_at_once(*few, degree, bool(through_origin))
         if model:
             return model
-    rows = _prepared(Rows.of(x, t, sigma), preparation).rows
+    rows = prepare(Rows.of(x, t, sigma), preparation).rows
     problem = pose(rows, degree, through_origin=through_origin, penalty=penalty, loss=loss)
     return textbook_model(problem, degree, lam)
 
@@ -205,7 +205,7 @@ def choose(
     """
 
     def checked(name: str, value: Any, most: float, whole: bool) -> Any:
-        return None if value is None else _one_value(name, value, most, whole)
+        return None if value is None else one_value(name, value, most, whole)
 
     wishes = Wishes(
         degree=checked("degree", degree, MAX_DEGREE, whole=True),
@@ -217,8 +217,8 @@ def choose(
         validation=validation,
         lam=checked("lam", lam, MAX_LAMBDA, whole=False),
     )
-    preparation = _preparation(weight, x_transform, t_transform, x_range, exclude)
-    prepared = _prepared(Rows.of(x, t, sigma), preparation)
+    preparation = preparation_of(weight, x_transform, t_transform, x_range, exclude)
+    prepared = prepare(Rows.of(x, t, sigma), preparation)
     chosen = choose_model(prepared.rows, wishes)
     model = chosen.model
     if chosen.largest and not chosen.within_max_error:
@@ -240,7 +240,7 @@ def posterior(
     for name, value in (("alpha", alpha), ("beta", beta)):
         if value is not None and not 0 < value < math.inf:
             raise InputError(f"{name} must be finite and above 0; got {value}.")
-    degree = _one_value("degree", degree, MAX_DEGREE, whole=True)
+    degree = one_value("degree", degree, MAX_DEGREE, whole=True)
     problem = pose(Rows.of(x, t), degree)
     if alpha is None or beta is None:
         alpha, beta = most_probable(problem, degree, alpha, beta)

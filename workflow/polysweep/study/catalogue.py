@@ -33,6 +33,18 @@ def measured(study: Study) -> bool:
     return study.file is not None
 
 
+def many_curves(study: Study) -> bool:
+    return study.file is not None and study.file.options.many_curves
+
+
+def one_curve(study: Study) -> bool:
+    return not many_curves(study)
+
+
+def one_measured(study: Study) -> bool:
+    return measured(study) and one_curve(study)
+
+
 def generated(study: Study) -> bool:
     return study.generator is not None
 
@@ -62,10 +74,11 @@ def second_loss_is_mean(study: Study) -> bool:
 
 
 TABLES = (
-    Exhibit("weights", measured),
-    Exhibit("scores", measured),
-    Exhibit("points", measured),
-    Exhibit("levels", measured),
+    Exhibit("weights", one_measured),
+    Exhibit("scores", one_measured),
+    Exhibit("points", one_measured),
+    Exhibit("levels", one_measured),
+    Exhibit("groups", many_curves),
     Exhibit("weights_by_degree", generated, "table_1_1", "table_1_1"),
     Exhibit("weights_by_lambda", generated, "table_1_2", "table_1_2"),
     Exhibit("weights_by_lambda_sum", second_loss_is_sum, "table_1_2_equation_1_4"),
@@ -78,9 +91,12 @@ TABLES = (
 )
 
 FIGURES = (
-    Exhibit("fit", measured),
-    Exhibit("residuals", measured),
-    Exhibit("validation", measured),
+    Exhibit("fit", one_measured),
+    Exhibit("residuals", one_measured),
+    Exhibit("validation", one_measured),
+    Exhibit("curves", many_curves),
+    Exhibit("weight_spread", many_curves),
+    Exhibit("flagged", many_curves),
     Exhibit("data", generated, "figure_1_2", "figure_1_4"),
     Exhibit("error_bars", generated, "figure_1_3", "figure_1_5"),
     Exhibit("fits_by_degree", generated, "figure_1_4", "figure_1_6"),
@@ -88,7 +104,7 @@ FIGURES = (
     Exhibit("fits_by_size", several_sizes, "figure_1_6", "figure_1_8"),
     Exhibit("fits_by_lambda", generated, "figure_1_7", "figure_1_9"),
     Exhibit("rms_by_lambda", generated, "figure_1_8", "figure_1_10"),
-    Exhibit("heat_map", always),
+    Exhibit("heat_map", one_curve),
     Exhibit("conditional", noisy, "figure_1_16"),
     Exhibit("predictive", noisy, "figure_1_17"),
     Exhibit("evidence", noisy, "figure_3_14"),

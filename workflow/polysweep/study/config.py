@@ -184,6 +184,8 @@ def _file_problem(study: Study) -> str | None:
             return "`prepare` and choose.max_error need a file; remove them"
     elif prepare.weight and study.file.options.sigma:
         return "--weight and --sigma both weight the rows; keep one"
+    elif study.file.test and catalogue.many_curves(study):
+        return "--test is for one curve; leave it out, and use predict --file on the test rows"
     return None
 
 

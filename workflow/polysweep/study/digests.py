@@ -82,9 +82,10 @@ def versions() -> dict[str, str]:
 
 def of_code(rule: str) -> str:
     """One digest of a rule's script, the modules that it may use, and its libraries' versions."""
-    unused = _UNUSED_CODE[rule]
+    kind = rule.removeprefix("lot_")
+    unused = _UNUSED_CODE[kind]
     modules = [digest for name, digest in _package_files().items() if not name.startswith(unused)]
-    libraries = [f"{name} {versions()[name]}" for name in _LIBRARIES_OF.get(rule, _COMPUTING)]
+    libraries = [f"{name} {versions()[name]}" for name in _LIBRARIES_OF.get(kind, _COMPUTING)]
     return _combined([sha256(SCRIPTS / f"{rule}.py"), *modules, *libraries])
 
 

@@ -5,7 +5,12 @@ from polysweep.study.formats import is_parquet
 from polysweep.study.settings import Study
 
 MODEL = "model.json"
+MODELS = "models.jsonl"  # in its place, for many curves
 REPORT = "report.html"
+LOT_ANALYSIS = tuple(
+    f"analysis/{name}"
+    for name in ("groups.parquet", "lot.json", "outlines.parquet", "flagged.parquet")
+)
 
 
 def copied_rows(study: Study) -> list[str]:
@@ -20,6 +25,9 @@ def data_files(study: Study) -> list[str]:
 
 
 def fit_files(study: Study) -> list[str]:
+    """The model's, or the models', comes first."""
+    if catalogue.many_curves(study):
+        return [MODELS, *LOT_ANALYSIS]
     tables = ["curves", "points", "density", "levels"]
     if catalogue.replicated(study):
         tables += ["bias_variance", "spread"]

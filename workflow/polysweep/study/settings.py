@@ -128,6 +128,12 @@ class ChooseSettings:
         pinned = section["ln_lambda"]
         return cls(**_frozen(section, ln_lambda=None if pinned is None else float(pinned)))
 
+    @property
+    def is_textbook(self) -> bool:
+        """Nothing is left to choose, and the noise is not modelled."""
+        plain = self.noise == "even" and self.outliers == "keep" and self.max_error is None
+        return plain and self.degree is not None and self.ln_lambda is not None
+
 
 @dataclass(frozen=True)
 class ReplicateSettings:

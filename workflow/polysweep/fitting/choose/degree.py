@@ -164,8 +164,8 @@ def _settle(
 
 
 @kernel
-def profile_of(trials: Trials, chances: Array) -> Array:
-    """The variance at each level, up to a factor, to weight the fit by. Empty if likely even."""
+def profile_of(levels: Levels, trials: Trials, chances: Array) -> Array:
+    """The σ at each level that gives the rows a mean weight of 1. Empty if it is likely even."""
     variance = trials.kinds.variance
     mean, total = np.zeros(variance.shape[1]), 0.0
     for kind in range(chances.size):
@@ -176,8 +176,12 @@ def profile_of(trials: Trials, chances: Array) -> Array:
     for kind in range(chances.size):
         for level in range(mean.size):
             mean[level] += chances[kind] / total * ln(variance[kind, level])
+    weight = 0.0
     for level in range(mean.size):
         mean[level] = exp(mean[level])
+        weight += levels.count[level] / mean[level] / levels.rows
+    for level in range(mean.size):
+        mean[level] = np.sqrt(mean[level] * weight)
     return mean
 
 

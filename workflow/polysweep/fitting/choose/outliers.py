@@ -128,6 +128,8 @@ def _screened(weighing: Weighing, weights: Callable[[Piece], Array]) -> Callable
     # The largest of n normal residuals is about sqrt(2 ln n) σ, and σ is 1.5 medians.
     by_chance = 1.5 * math.sqrt(2 * elementary.ln(weighing.rows.count / FALSE_ALARMS))
     bar = max(screen.SUSPECT, by_chance * weighing.binned) * found.median + np.finfo(float).tiny
+    if found.peak < screen.WORTH_CONFIRMING and not weighing.binned:
+        bar = math.inf
 
     def excess(piece: Piece) -> Array:
         residuals = heights(frame, piece.t) - heights_at(frame, found.curve, piece.x.copy())

@@ -15,6 +15,7 @@ MOST_SUSPECTS = 0.1  # of the rows
 # In multiples of the median residual, which is 0.67 σ:
 SUSPECT = 7.0
 WORTH_GOING_ON = 4.5  # A second outlier may be hiding this one.
+WORTH_CONFIRMING = 5.0  # a peak. Below it no row proves gross, and finding that out takes a refit.
 MOST_FITS = 12
 LEAST_FREEDOM = 1e-9  # of 1 - leverage
 
@@ -23,6 +24,7 @@ class Screen(NamedTuple):
     curve: Array  # the coefficients of a fit that outliers have not bent
     sizes: Array  # of each row's studentised residual
     median: float
+    peak: float  # the largest size, over the root mean square of those that were kept
 
 
 @step
@@ -52,7 +54,7 @@ def _fit(columns: Array, weights: Array, kept: Array) -> Screen:
     triangle = factorise(columns, ones, kept, ones.reshape(1, ones.size), zero, zero)[0][0]
     curve = coefficients(triangle, len(columns) - 1)
     sizes = _studentised(columns, curve[0], product(orthonormal(triangle), columns), weights, kept)
-    return Screen(curve[0], sizes, _median(sizes, kept))
+    return Screen(curve[0], sizes, _median(sizes, kept), _peak(sizes, kept))
 
 
 @kernel
@@ -77,6 +79,16 @@ def _median(sizes: Array, kept: Array) -> float:
         values[count] = sizes[row]
         count += kept[row] > 0
     return float(np.partition(values[:count], count // 2)[count // 2])
+
+
+@kernel
+def _peak(sizes: Array, kept: Array) -> float:
+    largest, squares, count = 0.0, 0.0, 0
+    for row in range(sizes.size):
+        largest = max(largest, sizes[row])
+        if kept[row]:
+            squares, count = squares + sizes[row] * sizes[row], count + 1
+    return float(largest / np.sqrt(squares / count))
 
 
 @kernel

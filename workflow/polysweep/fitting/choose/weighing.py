@@ -1,6 +1,5 @@
 """From rows of any number to a verdict on their degree and noise."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Self
@@ -8,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from polysweep import elementary
-from polysweep.arrays import Array
+from polysweep.arrays import Array, Mask
 from polysweep.fitting.choose.degree import Question, Verdict, evidence, judge, profile_of
 from polysweep.fitting.choose.wishes import Wishes
 from polysweep.fitting.model.noise import Profile
@@ -68,11 +67,8 @@ class Weighing:
     @cached_property
     def profile(self) -> Profile | None:
         """σ along x if it is likely to change, scaled so that the rows' mean weight is 1."""
-        variance, levels = profile_of(self.verdict.trials, self.verdict.chances), self.levels
-        if not variance.size:
-            return None
-        sd = np.sqrt(variance * (math.fsum(levels.count / variance) / levels.rows))
-        return Profile(tuple(levels.x.tolist()), tuple(sd.tolist()))
+        sd = profile_of(self.levels, self.verdict.trials, self.verdict.chances)
+        return Profile(tuple(self.levels.x.tolist()), tuple(sd.tolist())) if sd.size else None
 
     @cached_property
     def weighted_rows(self) -> Rows:
@@ -92,12 +88,16 @@ def weigh(rows: Rows, wishes: Wishes) -> Weighing:
     return Weighing(rows, frame, sample, levels, question, judge(frame, levels, question))
 
 
-def question_of(rows: Rows, frame: Frame, wishes: Wishes) -> Question:
+def allowed_terms(wishes: Wishes) -> Mask:
     allowed = np.zeros(MAX_DEGREE + 1, bool)
-    allowed[np.maximum(np.array(wishes.allowed_degrees) - frame.origin, 0)] = True
+    allowed[np.maximum(np.array(wishes.allowed_degrees) - wishes.through_origin, 0)] = True
+    return allowed
+
+
+def question_of(rows: Rows, frame: Frame, wishes: Wishes) -> Question:
     modelled, has_sigma = wishes.noise == "auto", rows.survey.sigma is not None
     stated = frame.unit / frame.size if has_sigma and not rows.law else 0.0
-    return Question(allowed, modelled, modelled and not has_sigma, stated * stated)
+    return Question(allowed_terms(wishes), modelled, modelled and not has_sigma, stated * stated)
 
 
 def weights_of(frame: Frame, piece: Piece) -> Array:

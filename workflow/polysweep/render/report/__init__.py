@@ -87,7 +87,9 @@ def save_report(results: Results, figures: StrPath, provenance: Provenance, path
         tables={each.name: _table(each, results) for each in tables_of(study)},
         sources=_sources(results, provenance),
         versions=provenance.versions,
-        config=_config(study),
+        objective=outcome.model.objective,
+        command=sentences.repeat_command(study, outcome),
+        config=config_of(study),
         symbols=layout.symbols(outcome.model),
         sentences=sentences,
         cautions=cautions(study, outcome),
@@ -158,7 +160,7 @@ def _sources(results: Results, provenance: Provenance) -> list[ShownSource]:
     ]
 
 
-def _config(study: Study) -> str:
+def config_of(study: Study) -> str:
     """The settings that bear on the result, less the folders that the files happen to be in."""
     settings = study.to_dict()
     if file := study.file:

@@ -1,0 +1,1 @@
+"""Many curves at once: each group of rows gets the model that it would get alone."""
