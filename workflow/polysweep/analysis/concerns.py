@@ -12,6 +12,7 @@ from polysweep.study.settings import Study
 
 WRONG_SHAPE_R2 = 0.75  # Up to this R², a pattern in the residuals means that the shape is wrong.
 PATTERN = 0.2  # the correlation of neighbouring residuals
+MANY_TERMS, CONTORTED_R2 = 10, 0.85
 POOR_R2 = 0.5
 TOLERABLE_CHI2_PER_DOF = 1.5  # however many rows make a smaller excess significant
 CHI2_LEVEL = 0.999
@@ -20,16 +21,17 @@ NO_DOF = 1e-9
 
 def find_concerns(study: Study, model: Model, selection: Selection, fits: GridTable) -> Concerns:
     found = model.uncertainty
+    explained = float(found.r_squared_about_mean)  # also through the origin
     # A wider grid cannot better a match to rounding.
     degree_is_open = study.choose.degree is None and not selection.exact
     penalty_is_open = study.choose.ln_lambda is None and not selection.exact
     last_degree = min(study.top_degree, selection.highest_degree)
     return Concerns(
-        wrong_shape=bool(found.correlation >= PATTERN)
-        and not found.r_squared_about_mean > WRONG_SHAPE_R2,
-        worse_than_constant=model.objective.through_origin and bool(found.r_squared_about_mean < 0),
+        wrong_shape=bool(found.correlation >= PATTERN) and not explained > WRONG_SHAPE_R2,
+        worse_than_constant=model.objective.through_origin and explained < 0,
+        contorted=degree_is_open and model.degree >= MANY_TERMS and explained < CONTORTED_R2,
         no_trend=degree_is_open and model.degree == 0,
-        explains_little=bool(found.r_squared_about_mean < POOR_R2),
+        explains_little=explained < POOR_R2,
         scatter_exceeds_sigma=_scatter_exceeds_sigma(model),
         interpolates=bool(found.dof < NO_DOF),
         unsolved=_lowest_unsolved(fits, last_degree) if degree_is_open else None,

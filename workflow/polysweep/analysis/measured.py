@@ -21,7 +21,8 @@ from polysweep.study.settings import Study
 
 THINNEST_BAND = 0.01  # of the curve's range; the line that is drawn hides most of a thinner one
 CURVE_POINTS_AT_ROWS = 100
-UNEVEN = 4  # the ratio of the greatest noise to the least, in the units of t
+UNEVEN, UNEVEN_IF_FOUND = 3, 1.5  # ratios of the greatest noise to the least
+LONELY = 0.1  # of the range of x, from a row to the nearest other
 
 
 def analyse_measured(study: Study, datasets: Datasets) -> Outcome:
@@ -72,7 +73,12 @@ def _row(points: Points, index: int) -> Row:
 
 
 def _decisive_row(sweep: Sweep, fitted: Points) -> Row | None:
+    """A high degree gives any end row a high leverage, so the row must also stand alone."""
     if not (found := decisive_row(sweep.main.problem, sweep.model.degree)):
+        return None
+    some_u = sweep.fitted.survey.some_x
+    distances = np.abs(some_u - found[0])
+    if distances[distances > 0].min(initial=np.inf) < LONELY * np.ptp(some_u):
         return None
     return _row(fitted, int(np.abs(sweep.model.x_scale.forward(fitted.x) - found[0]).argmin()))
 
@@ -91,10 +97,10 @@ def _across(model: Model, some_u: Array) -> Array:
 
 
 def _is_uneven(model: Model, bands: Prediction, sigma: Span | None) -> bool:
-    if model.noise.uneven or model.noise.law or (sigma and sigma[1] > UNEVEN * sigma[0]):
-        return True
-    gain = np.abs(model.t_scale.gain(bands.t))
-    return bool(gain.max() > UNEVEN * gain.min())
+    """In the units of t, where a transform may have undone it or brought it about."""
+    sd = model.noise_sd(model.x_scale.forward(bands.x)) / np.abs(model.t_scale.gain(bands.t))
+    ratio = UNEVEN_IF_FOUND if model.noise.uneven else UNEVEN
+    return bool(sd.max() > ratio * sd.min() or (sigma and sigma[1] > ratio * sigma[0]))
 
 
 def _half_widths(bands: Prediction) -> HalfWidths | None:

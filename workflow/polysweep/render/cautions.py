@@ -34,6 +34,10 @@ def _on_the_fit(study: Study, outcome: Outcome) -> list[str]:
             f"{verdict}{poor}, and the residuals follow a pattern. Fit a narrower range, or use "
             "another kind of curve."
         )
+    elif concerns.contorted:
+        notes.append(
+            f"{poor}, though it takes degree {model.degree}. Another kind of curve may suit better."
+        )
     elif concerns.no_trend:
         notes.append(f"No polynomial in {x} predicts {t} clearly better than a constant does.")
     elif concerns.explains_little:
@@ -76,6 +80,8 @@ def _on_the_grid(study: Study, outcome: Outcome) -> list[str]:
     if unsolved := concerns.unsolved:
         notes.append(f"Degree {unsolved.degree} was not considered: {unsolved.cause}.")
     if concerns.degree_at_edge:
+        test = outcome.findings.lack_of_fit
+        replicates_agree = test is not None and not test.significant
         degree = selection.best.degree
         which = "The choice" if selection.chosen.degree == degree else "The best score"
         if degree < selection.highest_degree:
@@ -83,7 +89,7 @@ def _on_the_grid(study: Study, outcome: Outcome) -> list[str]:
                 f"{which} lies at the edge of the grid, degree {degree}. "
                 "Raise --max-degree to try more."
             )
-        else:
+        elif not replicates_agree:
             notes.append(
                 f"{which} lies at the limit of degree {degree}, the most that these rows can "
                 "justify. More rows at other x would allow more; --degree overrides the limit."

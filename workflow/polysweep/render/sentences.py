@@ -16,6 +16,7 @@ from polysweep.render.words import (
     roughly,
     row_text,
     t_name,
+    value_text,
     x_name,
 )
 from polysweep.results.findings import NO_PENALTY, Fit
@@ -25,7 +26,7 @@ from polysweep.study.printed import printed_columns
 from polysweep.study.settings import Study
 
 ROUNDS_TO_ONE = 0.9999  # An R² from here up needs more than four decimals.
-SIGNIFICANT = 0.05
+LONGEST_EQUATION = 1000  # characters
 NOTICEABLE = 0.05  # a correlation of the noise
 _PROFILE_POINTS = 101
 
@@ -35,8 +36,14 @@ def summary(study: Study, outcome: Outcome) -> list[str]:
     lines = [source.how_read for source in outcome.findings.sources]
     if entries := sum(len(column.weights) for column in printed_columns(study)):
         return [*lines, f"All {entries} entries of Tables 1.1 and 1.2 equal the printed ones."]
-    lines += ["", f"  {equation(outcome.model)}", "", *account(study, outcome)]
+    lines += ["", f"  {written_out(outcome.model)}", "", *account(study, outcome)]
     return lines + [f"Note: {caution}" for caution in cautions(study, outcome)]
+
+
+def written_out(model: Model) -> str:
+    if len(text := equation(model)) <= LONGEST_EQUATION:
+        return text
+    return f"A polynomial of degree {model.degree}, too long to show; polysweep export writes it."
 
 
 def account(study: Study, outcome: Outcome) -> list[str]:
@@ -162,18 +169,12 @@ def _extremes(model: Model) -> str:
     profile = model.noise.profile
     u = np.array(profile.x) if profile else np.linspace(*model.fitted_range, _PROFILE_POINTS)
     sd = model.noise_sd(u) / _gain(model, u)
+    name, x = briefly(x_name(model), "x"), model.x_scale.number(u)
     least, most = (
-        f"{roughly(sd[index])} at {briefly(x_name(model), 'x')} = {_x_text(model, u[index])}"
-        for index in (sd.argmin(), sd.argmax())
+        f"{roughly(sd[at])} at {name} = {value_text(x[at], model.x_scale, model.x_range, 6)}"
+        for at in (sd.argmin(), sd.argmax())
     )
     return f"its standard deviation runs from {least} to {most}"
-
-
-def _x_text(model: Model, u: float) -> str:
-    """To about a thousandth of the range."""
-    x, (low, high) = float(model.x_scale.number(u)), model.x_range
-    shared = len(f"{abs(x) / (high - low):.0f}")
-    return model.x_scale.text(float(f"{x:.{3 + shared}g}"))
 
 
 def _gain(model: Model, u: np.ndarray) -> np.ndarray:
@@ -185,11 +186,10 @@ def _set_aside(outcome: Outcome) -> str:
     lines = outcome.model.set_aside_lines.tolist()
     if not lines:
         return ""
-    what, them = ("a gross outlier", "it") if len(lines) == 1 else ("gross outliers", "them")
-    return (
-        f"Set aside as {what}: {counted(len(lines), 'row')} "
-        f"({listed(lines, outcome.findings.place)}). --outliers keep keeps {them}."
-    )
+    where = listed(lines, outcome.findings.place)
+    if len(lines) == 1:
+        return f"Set aside 1 gross outlier: {where}. --outliers keep keeps it."
+    return f"Set aside {len(lines):,} gross outliers: {where}. --outliers keep keeps them."
 
 
 def quality(model: Model, test_rms: float = math.nan) -> str:
@@ -222,7 +222,7 @@ def _lack_of_fit(outcome: Outcome) -> str:
     if not (test := outcome.findings.lack_of_fit):
         return ""
     weighted = ", weighted" if outcome.model.objective.weighted else ""
-    how = "further from the curve than" if test.p < SIGNIFICANT else "as near to the curve as"
+    how = "further from the curve than" if test.significant else "as near to the curve as"
     chance = f"= {test.p:.3g}" if test.p else "< 1e-300"
     return (
         f"Lack of fit{weighted}: F({test.dof}, {test.pure_dof}) = {test.f:.4g}, p {chance}. "

@@ -9,7 +9,7 @@ from polysweep.data.store import StrPath
 from polysweep.fitting.model.model import Model
 from polysweep.fitting.preparation import Status
 from polysweep.render.table_formats import EVERY_DIGIT, Column, Table
-from polysweep.render.words import METHODS, STATUS, ln_text, x_name
+from polysweep.render.words import AS_TYPED, METHODS, STATUS, ln_text, telling, x_name
 from polysweep.results.findings import NO_PENALTY, Fit, Penalties
 from polysweep.results.outcome import Results
 from polysweep.results.tables import GridTable
@@ -18,7 +18,6 @@ from polysweep.study.catalogue import tables_of
 
 AS_IN_THE_BOOK = ".2f"
 ROUGHLY = ".4g"
-AS_READ = ".15g"
 
 TABLES: dict[str, Callable[[Results], Table]] = {}
 
@@ -151,6 +150,8 @@ def weights_of(model: Model) -> Table:
 @_table
 def scores(results: Results) -> Table:
     plain, best = results.outcome.main_grid.unpenalised(), results.outcome.best_of_each_degree
+    fitted = np.isfinite(plain.train_rms) | np.isfinite(best.score)
+    plain, best = plain.take(fitted), best.take(fitted)
     columns = [Column("degree", plain.degree), Column("train_rms", plain.train_rms)]
     if results.tested:
         columns.append(Column("test_rms", plain.test_rms))
@@ -180,14 +181,7 @@ def _percent(name: str, part: Array, whole: Array) -> Column:
 def _back(x: Array, x_back: Array, model: Model) -> list[Column]:
     """Dates have no zero, and so no recovery."""
     whole = 0 * x if isinstance(model.x_scale, Days) else x
-    return [_x_column("x_back", x_back, model, _telling(x)), _percent("recovery", x_back, whole)]
-
-
-def _telling(values: Array) -> str:
-    """Six digits, and more for those that all the values have in common, as timestamps do."""
-    spread = np.ptp(values) if values.size else 0
-    shared = len(f"{np.abs(values).max() / spread:.0f}") - 1 if spread else 0
-    return f".{min(6 + shared, 15)}g"
+    return [_x_column("x_back", x_back, model, telling(x)), _percent("recovery", x_back, whole)]
 
 
 @_table
@@ -199,9 +193,9 @@ def points(results: Results) -> Table:
     return Table(
         [
             Column("line", rows.line),
-            _x_column("x", rows.x, model, AS_READ),
-            Column("t", rows.t, AS_READ),
-            Column("fit", rows.fit, _telling(rows.t)),
+            _x_column("x", rows.x, model, telling(rows.x, AS_TYPED)),
+            Column("t", rows.t, telling(rows.t, AS_TYPED)),
+            Column("fit", rows.fit, telling(rows.t)),
             Column("residual", rows.residual, ROUGHLY),
             Column("standardised", rows.standardised, ".2f"),
             *_back(rows.x, rows.x_back, model),
@@ -215,12 +209,12 @@ def levels(results: Results) -> Table:
     found, model = results.outcome.levels, results.outcome.model
     return Table(
         [
-            _x_column("x", found.x, model, AS_READ),
+            _x_column("x", found.x, model, telling(found.x, AS_TYPED)),
             Column("n", found.rows),
-            Column("mean", found.mean, _telling(found.mean)),
+            Column("mean", found.mean, telling(found.mean)),
             Column("sd", found.sd, ROUGHLY),
             _percent("cv", found.sd, np.abs(found.mean)),
-            Column("fit", found.fit, _telling(found.mean)),
+            Column("fit", found.fit, telling(found.mean)),
             *_back(found.x, found.x_back, model),
         ]
     )

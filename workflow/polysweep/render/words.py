@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from polysweep.escaping import printable
 from polysweep.fitting.model.model import Model
 from polysweep.fitting.preparation import Status
 from polysweep.results.findings import Row
 from polysweep.results.outcome import Outcome
+from polysweep.scales import Days, Scale
 
+AS_TYPED = 8  # digits, which show most readings whole
 MOST_LISTED = 20  # lines
 LONGEST_REPEATED = 24  # A longer name would bury the numbers beside it.
 STATUS = {
@@ -62,6 +67,17 @@ def roughly(value: float, digits: int = 2) -> str:
     return f"{float(f'{value:.{digits}g}'):g}"
 
 
+def telling(values: ArrayLike, digits: int = 6) -> str:
+    """A format with so many digits beyond those that all the values share, as timestamps do."""
+    spread = np.ptp(values) if np.size(values) else 0
+    shared = len(f"{np.abs(values).max() / spread:.0f}") - 1 if spread else 0
+    return f".{min(digits + shared, 15)}g"
+
+
+def value_text(value: float, scale: Scale, among: ArrayLike, digits: int = AS_TYPED) -> str:
+    return scale.text(value) if isinstance(scale, Days) else format(value, telling(among, digits))
+
+
 def briefly(name: str, symbol: str) -> str:
     return name if len(name) <= LONGEST_REPEATED else symbol
 
@@ -79,6 +95,6 @@ def listed(lines: Sequence[int], place: str = "line", count: int = 0) -> str:
 
 def row_text(outcome: Outcome, row: Row) -> str:
     model = outcome.model
-    x = f"{briefly(x_name(model), 'x')} = {model.x_scale.text(row.x)}"
-    t = f"{briefly(t_name(model), 't')} = {model.t_scale.text(row.t)}"
+    x = f"{briefly(x_name(model), 'x')} = {value_text(row.x, model.x_scale, model.x_range)}"
+    t = f"{briefly(t_name(model), 't')} = {value_text(row.t, model.t_scale, outcome.points.t)}"
     return f"{outcome.findings.place} {row.line} ({x}, {t})"

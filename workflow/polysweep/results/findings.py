@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 NO_PENALTY = -math.inf  # as ln λ
+SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Concerns:
 
     wrong_shape: bool  # It explains little, and its residuals follow a pattern.
     worse_than_constant: bool  # as only a fit through the origin can be
+    contorted: bool  # It takes many terms, and still explains only part.
     no_trend: bool  # A constant was chosen.
     explains_little: bool
     scatter_exceeds_sigma: bool
@@ -69,6 +71,10 @@ class LackOfFit:
     dof: int
     pure_dof: int
     p: float
+
+    @property
+    def significant(self) -> bool:
+        return self.p < SIGNIFICANT
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
 from polysweep.arrays import Array
-from polysweep.render.figures.style import CHOSEN, LEAST, legend, whole_ticks
+from polysweep.render.figures.style import CHOSEN, LEAST, ONE_PANEL, legend, whole_ticks
 from polysweep.render.words import METHODS
 from polysweep.results.findings import NO_PENALTY, Fit
 from polysweep.results.outcome import Results
@@ -20,12 +20,14 @@ UNSCORED = "#dddddd"
 def heat_map(results: Results) -> Figure:
     """λ = 0 has no place on a logarithmic axis, so it gets a strip of its own."""
     fits, findings = results.outcome.main_grid, results.outcome.findings
+    pins, method = results.study.choose, findings.selection.method
+    validated = method in METHODS and pins.degree is None and pins.ln_lambda is None
     if findings.lesson:
         errors, label = fits.test_rms, "test RMS error"
+    elif validated:
+        errors, label = np.sqrt(fits.score), f"RMS error by {METHODS[method]}"
     else:
-        method = METHODS.get(findings.selection.method)
-        errors = np.sqrt(fits.score if method else fits.loo)
-        label = f"RMS error by {method or METHODS['loo']}"
+        errors, label = np.sqrt(fits.loo), f"RMS error by {METHODS['loo']}"
     errors = errors.reshape(fits.degree.max() + 1, -1)
     known = errors[np.isfinite(errors) & (errors > 0)]
     low = known.min() if known.size else 1.0
@@ -33,7 +35,7 @@ def heat_map(results: Results) -> Figure:
     high = max(min(known.max(initial=low), hopeless), NARROWEST * low)
     errors = np.maximum(errors, low)
 
-    figure = Figure(figsize=(6.6, 4.2), layout="constrained")
+    figure = Figure(figsize=ONE_PANEL, layout="constrained")
     strip, axes = figure.subplots(1, 2, sharey=True, width_ratios=[1, 14])
     look = {
         "norm": PowerNorm(0.5, low, high),
@@ -51,13 +53,11 @@ def heat_map(results: Results) -> Figure:
     def place(fit: Fit) -> tuple[Axes, float]:
         return (strip, 0) if fit.ln_lambda == NO_PENALTY else (axes, fit.ln_lambda)
 
-    if (least := findings.least_error) and (
-        findings.lesson or findings.selection.method in METHODS
-    ):
+    if (least := findings.least_error) and (findings.lesson or validated):
         panel, across = place(least)
         panel.plot(across, least.degree, "o", label="least error", clip_on=False, **LEAST)
-    chosen, pinned = findings.selection.chosen, results.study.choose.degree is not None
-    label = "the model" if pinned else "chosen from the training data"
+    chosen = findings.selection.chosen
+    label = "chosen from the training data" if pins.degree is None else "the model"
     panel, across = place(chosen)
     panel.plot(across, chosen.degree, "*", label=label, clip_on=False, **CHOSEN)
     return legend(figure)

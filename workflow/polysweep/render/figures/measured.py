@@ -58,7 +58,10 @@ def validation(results: Results) -> Figure:
         _degree_scores(axes, results)
         height = selection.chosen.score
     label = "chosen" if results.study.choose.degree is None else "asked for"
-    axes.plot(selection.chosen.degree, height, "*", label=label, clip_on=False, **CHOSEN)
+    if np.isfinite(height):
+        axes.plot(selection.chosen.degree, height, "*", label=label, clip_on=False, **CHOSEN)
+    else:
+        axes.axvline(selection.chosen.degree, label=label, **GUIDE)
     degree_axis(axes)
     return legend(figure)
 

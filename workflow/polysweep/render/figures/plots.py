@@ -19,7 +19,7 @@ from polysweep.results.outcome import FitView
 from polysweep.results.tables import Integers, Points
 from polysweep.scales import Days, Log, Scale
 
-X_LABEL_WIDTH, Y_LABEL_WIDTH, LABEL_LINES = 50, 32, 4  # in lower-case letters
+X_LABEL_WIDTH, Y_LABEL_WIDTH, LABEL_LINES = 45, 30, 4  # in lower-case letters
 MOST_DATE_TICKS = 6
 BOLD_ERROR_BARS = 200  # More are drawn thin and pale.
 DECADES = 100  # the ratio of the greatest value to the least, from which an axis may be logarithmic
@@ -81,6 +81,8 @@ def _plot(
     for name, band, alpha in bands:
         if np.isfinite(band).any():
             axes.fill_between(along, *band.T, alpha=alpha, label=f"{level} {name}", **BAND)
+    if view.counted:  # Shading hides a pale band.
+        axes.plot(along, curves[:, 3:], color=RED, linewidth=0.7)
     if not has_rows:
         return
 

@@ -43,9 +43,9 @@ CHOSEN: dict[str, Any] = {"ms": 15, "mfc": RED, "mec": "black", "mew": 0.8}
 LEAST: dict[str, Any] = CHOSEN | {"ms": 9, "mfc": "white"}
 FAR: dict[str, Any] = {"ms": 9, "mfc": "#ffb000", "mec": "black", "clip_on": False, "zorder": 3}
 
-ONE_PANEL = (6.0, 4.0)  # inches
+ONE_PANEL = (5.4, 3.8)  # inches
 PANEL_WIDTH, PANEL_HEIGHT, LEGEND_HEIGHT, WIDEST = 4.2, 2.9, 0.35, 10.2
-ENTRIES_ACROSS_ONE_PANEL, LETTERS_ACROSS_ONE_PANEL = 3, 50
+ENTRIES_ACROSS_ONE_PANEL, LETTERS_ACROSS_ONE_PANEL = 3, 41
 WIDEST_ON_A_PHONE, STACKED_PANEL_HEIGHT = 7.0, 2.6
 ENTRIES_ACROSS_A_PHONE = 2
 MARKER_SIZES = ((30, 7), (200, 5), (2000, 3), (math.inf, 1.5))  # up to so many points

@@ -65,7 +65,7 @@ def environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters["heading"] = layout.heading
+    pages.filters.update(heading=layout.heading, with_options=layout.with_options)
     pages.globals.update(contents=[], words=words)
     return pages
 

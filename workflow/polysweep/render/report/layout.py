@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from markupsafe import Markup, escape
 
 from polysweep.fitting.model.model import Labels, Model
-from polysweep.render.exports import equation
+from polysweep.render.sentences import written_out
 from polysweep.render.table_formats import Column, Table
 from polysweep.render.words import t_name, x_name
 from polysweep.scales import IDENTITY
@@ -17,6 +17,7 @@ PAGE_WIDTH, PHONE_WIDTH, COLUMN_GAP = 88, 41, 1.5
 HEADING_LETTER = 1.1
 SHORT_HEADING = 7  # letters
 LONGEST_SYMBOL = 12  # A longer name would push the weights out of view.
+_OPTION = re.compile(r"(?<= )--[a-z][a-z-]+( (even|keep|log|raw|scaled)\b)?")
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Symbols:
     @property
     def equation_pieces(self) -> list[str]:
         """A line may break between these, and so never inside a number."""
-        return re.split(r"(?<= )(?=[-+=] )|(?<=\*)", equation(self.model))
+        return re.split(r"(?<= )(?=[-+=] |[a-z]{2,}\b(?!\())|(?<=\*)", written_out(self.model))
 
 
 def symbols(model: Model) -> Symbols:
@@ -70,6 +71,11 @@ def symbols(model: Model) -> Symbols:
     plain = replace(model, labels=Labels(), x_scale=IDENTITY, t_scale=IDENTITY)
     meanings = [(symbol, name) for symbol, name in (("t", t), ("x", x)) if name != symbol]
     return Symbols(plain, meanings)
+
+
+def with_options(text: str) -> Markup:
+    """Set the options that a sentence names as code, which does not break at its hyphens."""
+    return Markup(_OPTION.sub(r'<code class="option">\g<0></code>', str(escape(text))))
 
 
 def isolate(text: str, model: Model) -> Markup:
