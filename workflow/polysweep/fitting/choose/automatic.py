@@ -10,10 +10,11 @@ import numpy as np
 from polysweep.arrays import Array, Indices
 from polysweep.errors import InputError
 from polysweep.fitting.choose import outliers, selection, tolerance
-from polysweep.fitting.choose.modelled import with_modelled_noise
+from polysweep.fitting.choose.modelled import modelled_uncertainty
 from polysweep.fitting.choose.weighing import Weighing, degree_in_log_x, weigh
 from polysweep.fitting.choose.wishes import FEWEST_ROWS, Wishes
-from polysweep.fitting.model.model import Model
+from polysweep.fitting.model.lazy import Lazy
+from polysweep.fitting.model.model import Model, Uncertainty
 from polysweep.fitting.noise.textbook import model_of, textbook_model
 from polysweep.fitting.solve.fits import Fits, solve
 from polysweep.fitting.solve.problem import Problem, pose
@@ -74,6 +75,10 @@ def choose_model(rows: Rows, wishes: Wishes, ready: Fits | None = None) -> Chose
             f"Choosing a degree takes at least {FEWEST_ROWS} rows, and there are {rows.count}. "
             "Give one with --degree."
         )
+    if wishes.validation != "auto":  # This needs no model of the noise until a band is asked for.
+        glance = weigh(rows, replace(wishes.unpinned, noise="even"))
+        if wishes.outliers == "keep" or not outliers.suspects(glance, rows).size:
+            return _by_validation(glance, wishes, ready)
     if wishes.outliers == "keep":
         return _choose(weigh(rows, wishes.unpinned), wishes, ready)
     # What is an outlier must not depend on the wishes: a pinned line would blame a curve's ends.
@@ -109,7 +114,9 @@ def _choose(free: Weighing, wishes: Wishes, ready: Fits | None) -> Chosen:
 def _likeliest(weighing: Weighing, wishes: Wishes) -> Model:
     degree = weighing.degree
     plain = textbook_model(_pose(weighing.weighted_rows, degree, wishes), degree, 0.0)
-    return with_modelled_noise(plain, weighing, weighing) if _is_modelled(weighing) else plain
+    if not _is_modelled(weighing):
+        return plain
+    return replace(plain, lazy_uncertainty=Lazy.of(modelled_uncertainty(plain, weighing, weighing)))
 
 
 def _by_largest_residual(free: Weighing, wishes: Wishes) -> Chosen:
@@ -121,8 +128,7 @@ def _by_largest_residual(free: Weighing, wishes: Wishes) -> Chosen:
 
 
 def _by_validation(free: Weighing, wishes: Wishes, fits: Fits | None) -> Chosen:
-    degrees = _borne_degrees(free, wishes)
-    rows = free.rows if wishes.lam else free.weighted_rows  # A named λ keeps its meaning.
+    degrees, rows = _borne_degrees(free, wishes), free.rows
     if fits is None or fits.problem.rows is not rows:
         fits = _fits(rows, wishes, degrees, wishes.lambdas if wishes.lam is None else [wishes.lam])
     found = selection.decide(fits, wishes, degrees)
@@ -157,10 +163,18 @@ def _is_modelled(weighing: Weighing) -> bool:
     return weighing.question.tied and has_residual and not weighing.rows.law
 
 
-def _with_noise(plain: Model, free: Weighing, wishes: Wishes) -> Model:
+def _with_noise(plain: Model, weighing: Weighing, wishes: Wishes) -> Model:
     """For a curve that was picked in another way. Its band allows for what it may have missed."""
-    is_borne = wishes.through_origin <= plain.degree <= free.highest_degree
-    if not (_is_modelled(free) and (is_borne or (plain.lam and plain.degree))):
+    is_borne = wishes.through_origin <= plain.degree <= weighing.highest_degree
+    if not (is_borne or (plain.lam and plain.degree)):
         return plain
-    pinned = None if plain.lam else free.asking(replace(wishes, degree=plain.degree))
-    return with_modelled_noise(plain, free, pinned)
+    weighing = replace(weighing, rows=weighing.rows.forgotten())
+
+    def uncertainty() -> Uncertainty:
+        free = weighing.asking(wishes.unpinned)
+        if not _is_modelled(free):
+            return plain.uncertainty
+        pinned = None if plain.lam else free.asking(replace(wishes, degree=plain.degree))
+        return modelled_uncertainty(plain, free, pinned)
+
+    return replace(plain, lazy_uncertainty=Lazy(uncertainty))

@@ -86,8 +86,13 @@ def _are_copies(levels: Levels, even: Trials, terms: int) -> bool:
 @step
 def _try_all(frame: Frame, levels: Levels, question: Question, most: int) -> Trials:
     columns = columns_at(frame, levels.x, most, levels.mean)
-    ties = kinds.ties(levels)
-    if not question.uneven or levels.rows < kinds.FEWEST_TO_BE_UNEVEN:
+    ties, size, zero = kinds.ties(levels), levels.x.size, -frame.centre / frame.size
+    if levels.rows >= 2 * size >= 2 * kinds.FEWEST_TO_WANDER:
+        smooth = heights_under(levels, columns, np.ones(size), most)
+        ties = both_kinds(ties, kinds.fitted_drifts(levels, smooth))
+    over_decades = kinds.span_decades(levels.mean, zero)
+    fewest = kinds.FEWEST_OVER_DECADES if over_decades else kinds.FEWEST_TO_BE_UNEVEN
+    if not question.uneven or levels.rows < fewest:
         return try_kinds(levels, columns, ties)
 
     rising = kinds.growing_with(levels.x, frame.low, kinds.UNEVEN)
@@ -97,8 +102,7 @@ def _try_all(frame: Frame, levels: Levels, question: Question, most: int) -> Tri
     # These profiles need a curve to start from.
     terms, _, chances = _settle(levels, trials, question, most)
     heights = heights_under(levels, columns, trials.kinds.variance[chances.argmax()], terms)
-    zero = -frame.centre / frame.size
-    relative = kinds.growing_with(heights, zero, kinds.odds_of_relative_noise(heights, zero))
+    relative = kinds.growing_with(heights, zero, kinds.RELATIVE if over_decades else kinds.UNEVEN)
     shaped = both_kinds(relative, kinds.free_form(levels, heights))
     trials = both(trials, try_kinds(levels, columns, shaped))
 

@@ -1,4 +1,4 @@
-"""The model of a weighing: exact weights, with the uncertainty that the noise calls for."""
+"""The uncertainty that a verdict on the noise gives a model, in the units of x and t."""
 
 import math
 from dataclasses import replace
@@ -9,7 +9,7 @@ from polysweep.arrays import Array
 from polysweep.digits import decimals
 from polysweep.fitting.choose.weighing import Weighing
 from polysweep.fitting.model.lazy import Lazy
-from polysweep.fitting.model.model import Model
+from polysweep.fitting.model.model import Model, Uncertainty
 from polysweep.fitting.model.nested import Nested
 from polysweep.fitting.model.noise import Noise, Profile
 from polysweep.fitting.noise.band import Band, band_about
@@ -24,7 +24,7 @@ FLAT = 1.1  # A σ that changes by less than this factor along x is taken as eve
 _DIGITS = 60
 
 
-def with_modelled_noise(plain: Model, weighing: Weighing, pinned: Weighing | None) -> Model:
+def modelled_uncertainty(plain: Model, weighing: Weighing, pinned: Weighing | None) -> Uncertainty:
     """`plain` is a textbook model of the same rows. The band about it comes from `weighing`.
 
     The errors of its weights come from `pinned`, a verdict for its degree, and else stay its own.
@@ -38,7 +38,7 @@ def with_modelled_noise(plain: Model, weighing: Weighing, pinned: Weighing | Non
     x = weighing.levels.x
     centres = leja(x, len(band.curve) - 1 + frame.origin, frame.origin).tolist()
     noise, factor = _noise(weighing, band, textbook.noise), band.curve
-    uncertainty = replace(
+    return replace(
         textbook,
         standard_errors=np.sqrt(covariance.diagonal()),
         covariance=covariance,
@@ -46,7 +46,6 @@ def with_modelled_noise(plain: Model, weighing: Weighing, pinned: Weighing | Non
         noise=noise,
         lazy_band=Lazy(lambda: _nested(frame, factor, centres)),
     )
-    return replace(plain, lazy_uncertainty=Lazy.of(uncertainty))
 
 
 def _band(weighing: Weighing, reported: Array) -> Band:

@@ -39,6 +39,7 @@ MANY_TIES = 0.2  # With this share of repeats among the t, their steps are the i
 ROUNDING = 2.0**-46  # of the largest |t|
 SEARCHES = 3
 REFITS = 4
+_NONE = np.empty(0, np.int64)
 _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(-307, 309)])
 
 Fit = Callable[[Rows], tuple[Weighing, Model]]
@@ -82,24 +83,24 @@ def without(rows: Rows, index: Indices) -> Rows:
 
 def find_outliers(whole: Weighing, fit: Fit) -> tuple[Indices, Weighing]:
     """The rows to set aside, and the weighing of the others. `fit` chooses with nothing pinned."""
-    rows, aside, weighing = whole.rows, np.empty(0, np.int64), whole
+    rows, aside, weighing = whole.rows, _NONE, whole
     for _ in range(SEARCHES):
-        suspects = np.union1d(aside, _suspects(weighing, rows, aside))
-        if suspects.size == aside.size:
+        held = np.union1d(aside, suspects(weighing, rows, aside))
+        if held.size == aside.size:
             break
         for _ in range(REFITS):
-            others, model = fit(without(rows, suspects))
-            confirmed = _confirm(rows, suspects, others, model, fit)
-            if confirmed.size in (0, suspects.size):
+            others, model = fit(without(rows, held))
+            confirmed = _confirm(rows, held, others, model, fit)
+            if confirmed.size in (0, held.size):
                 break
-            suspects = confirmed
-        if confirmed.size != suspects.size or np.array_equal(confirmed, aside):
+            held = confirmed
+        if confirmed.size != held.size or np.array_equal(confirmed, aside):
             break
         aside, weighing = confirmed, others
     return aside, weighing
 
 
-def _suspects(weighing: Weighing, rows: Rows, aside: Indices) -> Indices:
+def suspects(weighing: Weighing, rows: Rows, aside: Indices = _NONE) -> Indices:
     """Among `rows`, by a screen of the weighing's sample: as it is, and under uneven noise."""
     room = min(screen.most_suspects(rows.count), MAX_SET_ASIDE) - aside.size
     if weighing.verdict.exact or weighing.rows.count < screen.FEWEST_ROWS or room < 1:
@@ -180,12 +181,12 @@ def _last_place(t: Array, typical_t: Array) -> Array:
     return _POWERS_OF_TEN[np.maximum(_POWERS_OF_TEN.searchsorted(np.abs(t), "right") - digits, 0)]
 
 
-def _confirm(rows: Rows, suspects: Indices, others: Weighing, model: Model, fit: Fit) -> Indices:
-    held = marked(rows, lambda piece, first: among(suspects, piece, first)).rows
+def _confirm(rows: Rows, index: Indices, others: Weighing, model: Model, fit: Fit) -> Indices:
+    held = marked(rows, lambda piece, first: among(index, piece, first)).rows
     ruler = _Ruler(model, others, held.t)
     distances = ruler(held)
     if not (distances > GROSS).any():
-        return suspects[:0]
+        return index[:0]
     dof = model.noise.dof if model.noise.dof < 1 / LEAST_TAIL else math.inf
     bar = max(GROSS, quantile(1 - max(FALSE_ALARMS / rows.count, LEAST_TAIL), max(dof // 1, 1)))
     is_far = distances > bar
@@ -193,7 +194,7 @@ def _confirm(rows: Rows, suspects: Indices, others: Weighing, model: Model, fit:
     for end, is_beyond in enumerate((held.x < others.frame.low, held.x > others.frame.high)):
         if (is_far & is_beyond).any():
             is_far[is_beyond] &= _alone_at_an_end(held.take(is_beyond), end, ruler, others, fit)
-    far = suspects[is_far]
+    far = index[is_far]
     return np.intersect1d(far, _standing_alone(rows, far, ruler)) if far.size else far
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from polysweep import elementary
 from polysweep.arrays import Array, Mask
 from polysweep.fitting.noise.compiled import exp, kernel, product
-from polysweep.fitting.noise.kinds import Kinds
+from polysweep.fitting.noise.kinds import FEWEST_TO_DRIFT, Kinds
 from polysweep.fitting.noise.levels import Frame, Levels, columns_at
 from polysweep.fitting.noise.trials import (
     Trials,
@@ -22,6 +22,9 @@ from polysweep.fitting.noise.trials import (
 from polysweep.fitting.noise.whitening import factorise, orthonormal
 
 RIVAL_PRICE = 2.0  # The deviance that one more term must save, to be as likely in the band.
+PLAIN_TERMS = 8  # A curve that needs more is no polynomial, so its next terms are never zero,
+LATER_DISCOUNT = 0.7  # and each costs this much less.
+CAUTION = 3.0  # Few levels can hide a shared error, so the band takes its odds as this much higher.
 NEGLIGIBLE = 1e-8  # a chance
 COST_OF_CHOOSING = 0.5  # degrees of freedom: a choice favours fits whose residuals are small
 
@@ -51,6 +54,11 @@ def band_about(
     size, rows = levels.x.size, levels.rows
     if rows > size:  # Few levels have no term to spare.
         chances = chances_of_kinds(trials, rows, min(terms, max(size - 1, 1)), stated)
+    is_tied = trials.kinds.common > 0
+    likely_tied = chances[is_tied].sum() > 0.5
+    if rows > size and size < FEWEST_TO_DRIFT:
+        chances = chances * np.where(is_tied, CAUTION, 1.0)
+        chances /= chances.sum()
     used = np.flatnonzero(chances > NEGLIGIBLE)
     kinds = Kinds(*(column[used] for column in trials.kinds))
     trials, chances = Trials(kinds, *(column[used] for column in trials[1:])), chances[used]
@@ -58,30 +66,33 @@ def band_about(
     triangles = triangles_of(levels, columns_at(frame, levels.x, most, levels.mean), kinds)[0]
     polynomials = np.array([orthonormal(triangle) for triangle in triangles])
     fits = np.cumsum(triangles[:, :most, most, None] * polynomials, axis=1)
-    scale, reading, inverse_dof = _scales(levels, trials, terms, stated)
+    # A profile is fitted too, which costs another degree of freedom.
+    spent = terms + COST_OF_CHOOSING + (kinds.variance[:, :1] != kinds.variance[:, -1:])
+    scale, reading, inverse_dof = _scales(levels, trials, spent, stated)
 
     of_terms = _chances_of_terms(levels, trials, allowed, stated)
     lengths = (np.square(polynomials[:, :terms]).sum(axis=(1, 2))) * scale[:, terms - 1]
     tempered = chances * np.where(kinds.rho > 0, _tempering(chances, np.sqrt(lengths)), 1.0)
     joint, chosen = chances[:, None] * of_terms, np.arange(1, most + 1) == terms
 
+    # Each kind's polynomials, and then its fits' distances from the reported curve.
+    parts = np.zeros((2, used.size, most, max(most, reported.size)))
+    parts[..., :most] = polynomials, fits
+    parts[1, ..., : reported.size] -= reported
+
     def factor(weights: Array) -> Array:
         # Polynomial k belongs to every fit with more than k terms.
         shares = np.cumsum((weights * scale)[:, ::-1], axis=1)[:, ::-1]
-        own = np.pad(np.sqrt(shares)[..., None] * polynomials, extra)
-        distances = np.sqrt(weights)[..., None] * (np.pad(fits, extra) - padded)
-        return _compressed(np.concatenate([own, distances]).reshape(-1, padded.size))
+        scaled = np.sqrt([shares, weights])[..., None] * parts
+        return _compressed(scaled.reshape(-1, parts.shape[-1]))
 
-    padded = np.pad(reported, (0, max(most - reported.size, 0)))
-    extra = ((0, 0), (0, 0), (0, padded.size - most))
-    likely_tied = chances[kinds.common > 0].sum() > 0.5
     with np.errstate(divide="ignore"):
         dof = 1 / (joint * inverse_dof).sum()
     return Band(
         curve=factor(tempered[:, None] * of_terms),
         weights=factor(tempered[:, None] * chosen)[:, :terms],
         variance=product((joint * reading).sum(axis=1)[None], kinds.variance)[0],
-        dof=float(dof),
+        dof=round(float(dof), 1),
         correlation=float((chances * kinds.common * kinds.rho).sum()) * likely_tied,
         shared=float((chances * kinds.common).sum()) * (likely_tied and rows > size),
     )
@@ -110,12 +121,13 @@ def _chances_of_terms(levels: Levels, trials: Trials, allowed: Mask, stated: flo
         for p in range(1, chances.shape[1] + 1):
             if allowed[p - 1]:
                 misfit = deviance(trials, kind, p, levels.rows, stated)
+                misfit -= LATER_DISCOUNT * max(p - PLAIN_TERMS, 0)
                 chances[kind, p - 1] = misfit + term_price(levels.rows, p, RIVAL_PRICE)
         to_chances(chances[kind])
     return chances
 
 
-def _scales(levels: Levels, trials: Trials, terms: int, stated: float) -> tuple[Array, ...]:
+def _scales(levels: Levels, trials: Trials, spent: Array, stated: float) -> tuple[Array, ...]:
     """[kind, p - 1]: the variance that scales the curve's, that of a reading, and 1 / dof."""
     size, rows, p = levels.x.size, levels.rows, np.arange(1, trials.between.shape[1] + 1)
     within, common = trials.within[:, None], trials.kinds.common[:, None]
@@ -128,7 +140,7 @@ def _scales(levels: Levels, trials: Trials, terms: int, stated: float) -> tuple[
     reading = np.where(
         by_means, common * scale + (1 - common) * within / max(rows - size, 1), scale
     )
-    inverse_dof = 1 / np.maximum(observations - terms - COST_OF_CHOOSING, 1)
+    inverse_dof = 1 / np.maximum(observations - spent, 1)
     if not stated:
         return scale, reading, inverse_dof
     doubt = _disbelief(squares, elementary.ln(squares), dof * 1.0, stated)

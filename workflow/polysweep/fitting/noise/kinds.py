@@ -17,14 +17,15 @@ DRIFTING = 0.3
 WANDERING = 0.1
 SHARED = 1.5
 UNEVEN = 0.1  # each of: rising with x, falling with x, and rising with |t|
-RELATIVE = 1.0  # the last of those, where the readings span decades
+RELATIVE = 4.0  # the last of those, where the readings span decades
 FREE_FORM = 0.05
 RARE = 0.1  # multiplies the odds of a member that is more often misfit than noise
 
 FEWEST_TO_DRIFT = 15  # levels
 FEWEST_TO_WANDER = 30  # levels
 FEWEST_TO_SHARE = 4  # levels
-FEWEST_TO_BE_UNEVEN = 10  # rows
+FEWEST_TO_BE_UNEVEN = 10  # rows,
+FEWEST_OVER_DECADES = 5  # unless they span decades
 ROWS_A_KNOT = 20
 
 DRIFTS = (0.2, 0.35, 0.5, 0.62, 0.72, 0.8, 0.87, 0.93, 0.98)  # ρ of successive readings
@@ -33,6 +34,8 @@ SHARED_EXCESSES = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 400.0, 3e3, 3e4)
 WANDERS = (0.5, 0.8, 0.93, 0.98)
 WANDER_EXCESSES = (0.1, 0.4, 2.0, 10.0, 300.0)
 USUAL_EXCESS = 100.0
+ROUGH = 1.3  # Successive means that differ this much more than their rows explain show a drift.
+MOST_ROUGH = 1e12
 FLOORS = (1.0, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 1e-5, 1e-6)
 LOWEST_FLOOR = 0.1  # of the least distance above zero; a lower one could not be told apart
 KNOTS = (3, 6, 12, 24)
@@ -86,6 +89,27 @@ def ties(levels: Levels) -> Kinds:
 
 
 @kernel
+def fitted_drifts(levels: Levels, heights: Array) -> Kinds:
+    """For each ρ, the excess that the steps from one level's residual to the next call for.
+
+    Thousands of rows pin the excess down more finely than WANDER_EXCESSES can.
+    """
+    size = levels.x.size
+    kinds, count, steps, within = even(len(DRIFTS), size), 0, 0.0, levels.within[0]
+    for level in range(1, size):
+        rise = levels.mean[level] - heights[level] - (levels.mean[level - 1] - heights[level - 1])
+        steps += rise * rise / (1 / levels.mass[level] + 1 / levels.mass[level - 1])
+        within += levels.within[level]
+    roughness = steps / (size - 1) / (within / (levels.rows - size))
+    for rho in DRIFTS:
+        if ROUGH < roughness < MOST_ROUGH:
+            excess = (roughness - 1) / (1 - rho)
+            common = excess / (excess + levels.rows / size)
+            count = _add_tie(kinds, count, common, rho, DRIFTING / len(DRIFTS))
+    return _first(kinds, count)
+
+
+@kernel
 def growing_with(values: Array, zero: float, odds: float) -> Kinds:
     """σ² is f + d, or f² + d², where d is the distance of `values` from `zero`, at most 1."""
     farthest, nearest = 0.0, np.inf
@@ -106,14 +130,14 @@ def growing_with(values: Array, zero: float, odds: float) -> Kinds:
 
 
 @kernel
-def odds_of_relative_noise(heights: Array, zero: float) -> float:
-    """Whoever measures over decades, with most readings near the bottom, expects it."""
+def span_decades(heights: Array, zero: float) -> bool:
+    """Whoever measures so, with most readings near the bottom, expects relative noise."""
     largest, small = 0.0, 0
     for height in heights:
         largest = max(largest, abs(height - zero))
     for height in heights:
         small += abs(height - zero) < largest / 8
-    return RELATIVE if 2 * small >= heights.size else UNEVEN
+    return 2 * small >= heights.size
 
 
 @kernel
