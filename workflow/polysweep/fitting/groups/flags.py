@@ -26,6 +26,7 @@ LUCKIEST = 10.0  # A group's scatter may be so many times below the lot's by luc
 FLAT = 0.25  # of the lot's swing
 FAINT, CLEAR = 20.0, 40.0  # swings, in standard errors of a group's mean
 ROUNDING = 1e-12  # of t. Less scatter than this is none.
+_QUARTILE = 0.6745  # standard deviations
 _NAMES_SHOWN = 5
 
 Table = dict[str, Any]  # columns, by name
@@ -79,10 +80,6 @@ def verdict(table: Table) -> str:
     return f"{len(names) - len(flagged):,} pass; {found}."
 
 
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
-
-
 def _where(mask: Mask) -> list[int]:
     return [int(group) for group in np.flatnonzero(mask)]
 
@@ -128,7 +125,7 @@ class _Inspection:
             ]
             faults += self._noisy()
         return faults, [
-            (g, f"{_rows(lot.set_aside[g])} left out, though within the lot's scatter")
+            (g, f"left out {lot.set_aside[g]:,} of its rows, though within the lot's scatter")
             for g in _where((lot.set_aside > 0) & ~gross)
         ]
 
@@ -163,7 +160,9 @@ class _Inspection:
         """Beyond what chance gives, and beyond what the groups' own variety makes ordinary."""
         low, middle, high = (self.usual(self.scatter, share) for share in (0.25, 0.5, 0.75))
         step = min(high / middle, middle / low)  # the side that faulty groups have not stretched
-        variety = math.prod([step] * QUARTILE_STEPS)
+        chance = self.usual(self._scatter_at(_QUARTILE) / self._scatter_at(0.0))
+        beyond_chance = np.sqrt(np.fmax((step - chance) * (step + chance - 2), 0))
+        variety = math.prod([1 + beyond_chance] * QUARTILE_STEPS)
         allowed = np.maximum(self._scatter_at(BY_CHANCE), max(NOISY, variety))
         ratio = self.scatter / self.usual_scatter
         for g in _where(self.peers & (ratio > allowed)):
