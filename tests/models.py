@@ -7,8 +7,6 @@ import numpy as np
 import polysweep
 from polysweep.fitting.model.lazy import Lazy
 from polysweep.fitting.model.model import Labels
-from polysweep.fitting.model.noise import WeightLaw
-from polysweep.scales import IDENTITY, Log, Log10, Reciprocal
 
 DATA = Path(__file__).parent / "data"
 VERSION_1 = DATA / "model-version-1.json"
@@ -30,40 +28,28 @@ CASES = {
         OHMS,
         KELVIN + 0.005 * np.cos(K[:34] ** 2),
         3,
-        {"x_scale": Log(), "t_scale": Reciprocal()},
+        {"x_transform": "log", "t_transform": "reciprocal"},
     ),
     "power law": (
         K + 1,
         3 * (K + 1) ** 1.5 + np.cos(K),
         2,
-        {"x_scale": Log10(), "t_scale": Log10()},
+        {"x_transform": "log10", "t_transform": "log10"},
     ),
     "arrhenius": (
         K + 280,
         np.exp(9 - 4000 / (K + 280) + np.cos(K) / 99),
         1,
-        {"x_scale": Reciprocal(), "t_scale": Log()},
+        {"x_transform": "reciprocal", "t_transform": "log"},
     ),
 }
 
 
-def fit_on_scales(x, t, degree, x_scale=IDENTITY, t_scale=IDENTITY, **options):
-    model = polysweep.fit(x_scale.forward(x), t_scale.forward(t), degree, **options)
-    return replace(model, x_scale=x_scale, t_scale=t_scale)
-
-
 def fitted(name):
     x, t, degree, options = CASES[name]
-    return fit_on_scales(x, t, degree, **options)
+    return polysweep.fit(x, t, degree, **options)
 
 
 def with_noise(model, **changes):
     uncertainty = replace(model.uncertainty, noise=replace(model.noise, **changes))
     return replace(model, lazy_uncertainty=Lazy.of(uncertainty))
-
-
-def line_weighted_by_x_squared(x, t):
-    """Weights of 1/x² with the scale estimated: a known σ in proportion to x, whose χ²/dof is 1."""
-    unit_sd = np.sqrt(polysweep.fit(x, t, 1, sigma=x).uncertainty.chi2_per_dof)
-    model = polysweep.fit(x, t, 1, sigma=unit_sd * x)
-    return with_noise(model, dof=len(x) - 2.0, known=False, law=WeightLaw("1/x2", float(unit_sd)))

@@ -199,6 +199,13 @@ def test_limits_follow_uneven_noise():
     assert found.quantification == pytest.approx(3 * half_width / 2) and found.quantification < 1
 
 
+def test_limits_say_when_they_rest_on_a_law_of_weights():
+    x = np.repeat([1.0, 3, 10, 30], 3)
+    t = x * (1 + np.cos(np.arange(12) ** 2) / 50)
+    assert "may be too low" in polysweep.fit(x, t, 1, weight="1/x2").limits().notes[0]
+    assert not polysweep.fit(x, t, 1).limits().notes
+
+
 def test_a_limit_that_does_not_exist_is_said_not_to(tmp_path):
     polysweep.save(polysweep.fit(K + 1, K + 1, 1, sigma=0.3 * (K + 1)), tmp_path / "model.json")
     said = command("limits", tmp_path)

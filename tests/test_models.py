@@ -14,14 +14,12 @@ from models import (
     NASTY,
     OHMS,
     VERSION_1,
-    fit_on_scales,
     fitted,
-    line_weighted_by_x_squared,
     with_noise,
 )
 from polysweep.fitting.model.noise import Profile, WeightLaw
 from polysweep.results.model_file import Lot, save_lot
-from polysweep.scales import Days, Log10, Reciprocal
+from polysweep.scales import Days, Log10
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -180,7 +178,7 @@ def test_a_law_of_weights_gives_the_noise_at_any_x(law, sd):
 
 def test_weighted_prediction_intervals_are_those_of_r(reference):
     x, t = np.loadtxt(reference / "calibration/toluene.csv", delimiter=",", skiprows=1).T
-    found = line_weighted_by_x_squared(x, t).intervals([23, 3000]).prediction
+    found = polysweep.fit(x, t, 1, weight="1/x2").intervals([23, 3000]).prediction
     assert found.ravel() == pytest.approx([21.900579, 74.023922, 1067.0656, 7910.1524], rel=1e-7)
 
 
@@ -197,6 +195,6 @@ def test_a_thermistor_is_seen_in_ohms_and_kelvin():
 
 
 def test_an_interval_of_a_reciprocal_stops_at_its_pole():
-    model = fit_on_scales([1, 2, 3, 4], [1, 30, 2, 9], 1, t_scale=Reciprocal())
+    model = polysweep.fit([1, 2, 3, 4], [1, 30, 2, 9], 1, t_transform="reciprocal")
     found = model.intervals(2.5)
     assert 0 < found.prediction[0] < found.t < found.prediction[1] == np.inf

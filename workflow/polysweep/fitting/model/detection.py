@@ -12,6 +12,7 @@ from polysweep.digits import quantile
 from polysweep.errors import InputError
 from polysweep.fitting.model.inversion import LADDER
 from polysweep.fitting.model.nested import Nested
+from polysweep.fitting.model.noise import Noise
 from polysweep.fitting.model.roots import Function, bisect
 from polysweep.scales import IDENTITY, Days, Scale
 
@@ -24,7 +25,7 @@ class Calibration(NamedTuple):
 
     curve: Nested
     new_reading_sd: Function
-    dof: float
+    noise: Noise
     x_scale: Scale
     x_range: tuple[float, float]
 
@@ -52,7 +53,7 @@ def _least(holds: Callable[[Array], Mask], low: float, high: float) -> float:
 
 def _blank_limits(model: Calibration, level: float) -> tuple[float, float]:
     """The x whose curve, and the x whose near bound, reaches the far bound of a blank."""
-    q, high = quantile(2 * level - 1, model.dof), model.x_range[1]  # one-sided
+    q, high = quantile(2 * level - 1, model.noise.dof), model.x_range[1]  # one-sided
     blank, top = model.curve(np.array([0.0, high]))
     critical = q * model.new_reading_sd(np.zeros(1))
 
@@ -66,7 +67,7 @@ def _blank_limits(model: Calibration, level: float) -> tuple[float, float]:
 
 
 def _quantification_limit(model: Calibration, level: float, lowest: float) -> float:
-    q = quantile(level, model.dof)
+    q = quantile(level, model.noise.dof)
 
     def precise(x: Array) -> Mask:
         u = model.x_scale.forward(x)
@@ -85,7 +86,7 @@ def limits_of(model: Calibration, level: float) -> Limits:
             "Limits are amounts above a blank at x = 0, but this model's x are dates or are not "
             "above 0. Fit the response against the amount."
         )
-    if not model.dof > 0:
+    if not model.noise.dof > 0:
         note = "No limit exists: the rows are too few to show the noise. Add some, or give σ."
         return Limits(math.nan, math.nan, math.nan, (note,))
 
@@ -94,6 +95,12 @@ def limits_of(model: Calibration, level: float) -> Limits:
         decision, detection = _blank_limits(model, level)
         quantification = _quantification_limit(model, level, lowest=0.0)
         sought = {"decision": decision, "detection": detection, "quantification": quantification}
+        if model.noise.law and decision < low:
+            notes.append(
+                f"Weights of {model.noise.law.name} take the noise to keep falling below the "
+                f"lowest standard, {low:.15g}, so a limit below that may be too low. To check, "
+                "fit with a blank and without --weight."
+            )
     else:
         decision = detection = math.nan
         notes.append(

@@ -290,7 +290,7 @@ class Model:
     def limits(self, level: float = 0.95) -> Limits:
         """The least x that can be told from a blank, be detected reliably, and be quantified."""
         self._require_slope()
-        parts = self.curve, self.new_reading_sd, self.noise.dof, self.x_scale, self.x_range
+        parts = self.curve, self.new_reading_sd, self.noise, self.x_scale, self.x_range
         return limits_of(Calibration(*parts), level)
 
     def curve_sd(self, u: Array) -> Array:
