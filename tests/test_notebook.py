@@ -62,7 +62,8 @@ def test_a_name_stays_text_in_html():
 def test_a_summary_names_the_rows_set_aside():
     x = np.arange(40.0)
     t = x + np.random.default_rng(0).normal(0, 0.1, 40) + 500 * (x == 17)
-    assert "index 17." in polysweep.choose(x, t).summary()
+    summary = polysweep.choose(x, t).summary()
+    assert "index 17." in summary and 'noise="even", outliers="keep"' in summary
 
 
 @pytest.mark.parametrize("x", [2.5, [1, 9], [[1, 2], [3, 9]], []])

@@ -1,5 +1,6 @@
 """How a model and a grid show themselves, at a prompt and in a notebook."""
 
+import re
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -40,12 +41,17 @@ def _weights(model: Model) -> pd.DataFrame:
     )
 
 
+def _as_keywords(advice: str) -> str:
+    """--noise even becomes noise="even"."""
+    return re.sub(r"--(\w+) (\w+)", r'\1="\2"', advice).replace('" outliers', '", outliers')
+
+
 def _account(model: Model) -> list[str]:
     low, high = map(model.x_scale.text, model.x_range)
     lines = [
         f"Degree {model.degree}, λ = {model.lam:.6g}, for {x_name(model)} from {low} to {high}.",
         sentences.quality(model),
-        sentences.noise(model),
+        _as_keywords(sentences.noise(model)),
     ]
     if count := model.set_aside.size:
         from_file = model.set_aside_lines.size
