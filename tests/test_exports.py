@@ -185,6 +185,14 @@ def test_a_lot_in_c_gives_each_groups_own_bits(count, tool, tmp_path):
     assert np.isnan([predict(group, 1.0) for group in ("0", "07", "zz", "温度2")]).all()
 
 
+def test_groups_that_are_numbers_go_by_their_text(tool, tmp_path):
+    fits = polysweep.fit_groups(K, K * (K % 4) + np.cos(K), 8 + K % 4, degree=1)
+    predict = c_lot(fits, tool, tmp_path)
+    polysweep.save(fits, tmp_path / "models.jsonl")
+    for group in range(8, 12):
+        assert predict(str(group), 5) == polysweep.load(tmp_path, group)(5) == fits[group](5)
+
+
 def test_a_lot_in_c_keeps_its_transforms(tool, tmp_path):
     model = fitted("thermistor")
     assert c_lot({"a": model}, tool, tmp_path)("a", 1e4) == pytest.approx(model(1e4), rel=1e-14)

@@ -209,7 +209,7 @@ def from_dict(content: dict[str, Any]) -> Model:
     )
 
 
-def save(model: Model | Mapping[str, Model], path: StrPath) -> None:
+def save(model: Model | Mapping[Any, Model], path: StrPath) -> None:
     """Write a model as JSON, or many as a line each, whole or not at all."""
     if not isinstance(model, Model):
         return save_lot(((str(group), model[group]) for group in model), path)
@@ -324,7 +324,7 @@ def load_any(path: StrPath, group: str | None = None) -> Model | Lot:
             if group is not None:
                 raise InputError("holds one curve, not a group of them. Leave out the group.")
             return from_dict(json.load(stream))
-    return Lot(file) if group is None else Lot(file).pick(group)
+    return Lot(file) if group is None else Lot(file).pick(str(group))
 
 
 def load(path: StrPath, group: str | None = None) -> Model:

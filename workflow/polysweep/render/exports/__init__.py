@@ -5,6 +5,7 @@ and gives t in the user's units.
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 from polysweep.errors import InputError
 from polysweep.fitting.model.model import Model
@@ -16,7 +17,7 @@ __all__ = ["equation", "export"]
 
 
 def export(
-    model: Model | Mapping[str, Model], to: str, cell: str = "A1", name: str = "predict"
+    model: Model | Mapping[Any, Model], to: str, cell: str = "A1", name: str = "predict"
 ) -> str:
     """`to` is python, c, excel or latex.
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from polysweep.errors import InputError
 from polysweep.fitting.model.model import Model
@@ -44,7 +45,7 @@ double {name}(const char *group, double x)
 """
 
 
-def c(models: Mapping[str, Model], name: str) -> str:
+def c(models: Mapping[Any, Model], name: str) -> str:
     """By name, not by place, which would shift whenever a group could not be fitted."""
     require_name(name, "C", TAKEN_IN_C)
     if not models:
@@ -52,14 +53,14 @@ def c(models: Mapping[str, Model], name: str) -> str:
     first = next(iter(models.values()))
     scale, dated = first.x_scale, isinstance(first.x_scale, Days)
     rows, degree = [], 1  # C has no empty arrays.
-    for group in sorted(models):  # Code points sort as their UTF-8 does.
+    for group in sorted(models, key=str):  # Code points sort as their UTF-8 does.
         model = models[group]
         if (model.x_scale.kind, model.t_scale.kind) != (scale.kind, first.t_scale.kind):
             raise InputError("These curves differ in their transforms. Export each by --group.")
         origin = float(scale.forward(model.x_scale.inverse(0.0))) if dated else 0.0
         numbers = [end + origin for end in model.x_range] + ([origin] if dated else [])
         arrays = map(_array, (model.curve.centres, model.curve.coefficients))
-        rows.append(f"    {{{', '.join([_string(group), *map(repr, numbers), *arrays])}}},")
+        rows.append(f"    {{{', '.join([_string(str(group)), *map(repr, numbers), *arrays])}}},")
         degree = max(degree, model.degree)
 
     x, u = repr(first.labels.x_name), "x - curve->origin" if dated else C_DOUBLE.fitted(scale, "x")
