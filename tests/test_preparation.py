@@ -117,6 +117,7 @@ def test_a_range_of_dates():
         ({"t": [1, 2, 0], "weight": "1/y2"}, "t is 0 at index 2, where the weight 1/t2"),
         ({"x": [1, 2, -3], "x_transform": "log"}, r"x is -3 at index 2, but ln\(x\) needs x above"),
         ({"t": [0, 1, 2], "t_transform": "reciprocal"}, "t is 0 at index 0, but 1/t needs"),
+        ({"t": [-4, -1, 2], "t_transform": "reciprocal"}, "2 at index 2, but -4 in an .* kelvin"),
         ({"weight": "1/x3"}, "must be 1/x, 1/x2, 1/t or 1/t2"),
         ({"weight": [1, 2, 3]}, "must be 1/x, .* sigma"),
         ({"x_transform": "sqrt"}, "must be log, log10 or reciprocal"),

@@ -116,7 +116,8 @@ def opened(
 def _streamed(
     name: str, path: Path, spool: Path, reading: Reading, say: Say, preparation: Preparation
 ) -> Dataset:
-    numbered, plain = (partial(read, path, spool, reading) for read in (numbered_chunks, chunks))
+    numbered = partial(numbered_chunks, path, spool, reading)
+    plain = partial(chunks, path, spool, reading)
     try:
         return dataset_of(name, numbered, reading, preparation, say, plain)
     except InputError as error:

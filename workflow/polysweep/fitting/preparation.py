@@ -11,7 +11,7 @@ from polysweep.arrays import Array, Indices, Mask
 from polysweep.errors import InputError
 from polysweep.fitting.model.noise import WeightLaw
 from polysweep.fitting.solve.rows import Meaning, Piece, Rows, Span
-from polysweep.scales import IDENTITY, TRANSFORMS, Scale
+from polysweep.scales import IDENTITY, TRANSFORMS, Reciprocal, Scale
 from polysweep.study.preparation import AS_GIVEN, Preparation
 
 
@@ -76,6 +76,7 @@ class Prepared:
             return
         self.meaning = _meaning(raw, preparation)
         self._excluded = numbering.find(np.array(self.meaning.excluded, np.int64))
+        self._first: dict[str, float] = {}  # the first x and t that are used
         count = sum(self._check(piece, start) for piece, start in raw.stretches())
         self.out_of_range = raw.count - count - self._excluded.size
         if not count:
@@ -134,6 +135,13 @@ class Prepared:
                     "by excluding them or by a range of x, or fit without the transform."
                 )
                 refuse(np.isnan(scale.forward(values)), axis, values, why)
+            if isinstance(scale, Reciprocal) and used.any():
+                first = self._first.setdefault(axis, values[used][0])
+                why = (
+                    f"but {first:.15g} in an earlier row, and 1/{axis} breaks at 0 between them. "
+                    f"Give {axis} on an absolute scale, such as kelvin for a temperature."
+                )
+                refuse((values > 0) != (first > 0), axis, values, why)
             if law and axis in law:
                 why = (
                     f"where the weight {law} would be infinite. Leave blanks out by excluding them "
