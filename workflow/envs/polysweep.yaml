@@ -3,7 +3,6 @@ channels:
   - conda-forge
 dependencies:
   - python >=3.11
-  - charset-normalizer
   - filelock
   - jinja2
   - jsonschema
@@ -14,3 +13,7 @@ dependencies:
   - pyarrow
   - python-calamine
   - pyyaml
+  - webencodings
+  - pip
+  - pip:
+      - chardetng-py # It is not on conda-forge.

@@ -1,186 +1,231 @@
-"""Turn columns of cells into float64, with NaN for a missing cell and an error for a bad one."""
+"""Turn columns of cells into float64, with NaN for a missing cell and infinity for a bad one."""
 
+import datetime
+import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from polysweep.arrays import Array
-from polysweep.data.reading.columns import holds_dates
-from polysweep.data.reading.records import Batch, Table
-from polysweep.data.reading.spelling import GROUPING, MISSING, NOT_FINITE, NUMBER, is_number
+from polysweep.data.reading import spelling
+from polysweep.data.reading.records import Table
+from polysweep.data.reading.spelling import ABSENT, GROUPING, Kind, affixes, kind
 from polysweep.errors import InputError
-from polysweep.study.read_options import ReadOptions
+from polysweep.study.read_options import DECIMAL_MARKS, ReadOptions
 
-ROLES = ("x", "t", "sigma")
-DOUBTFUL = (
-    "may have a decimal mark or a thousands separator. Save the file comma-separated, "
-    "with decimal points and no thousands separators."
-)
-# Spellings that only one convention explains.
-ORDER_PROOF = {
-    "dmy": r"^(?:1[3-9]|2\d|3[01])[-/.](?:0?\d|1[0-2])[-/.]\d",
-    "mdy": r"^(?:0?\d|1[0-2])[-/.](?:1[3-9]|2\d|3[01])[-/.]\d",
-}
-MARK_PROOF = {
+if TYPE_CHECKING:
+    from polysweep.data.reading.dates import Calendar
+
+# Spellings that only one decimal mark explains, and those that either does.
+PROOF = {
     mark: rf"^[-+−]?(?:[\d{other}{GROUPING}]*[{mark}](?:\d\d?|\d{{4,}}|\d+[eE][-+]?\d+)"
     rf"|(?:0?|\d{{4,}}|\d+(?:[{other}{GROUPING}]\d{{3}})+)[{mark}]\d{{3}}"
-    rf"|\d{{1,3}}(?:[{other}]\d{{3}}){{2,}})$"
+    rf"|\d{{1,3}}(?:[{other}]\d{{3}}){{2,}})(?:$|\s*[^\d.,:/-])"
     for mark, other in (".,", ",.")
 }
+DOUBTFUL = r"^[-+−]?[1-9]\d{0,2}[%s]\d{3}(?:$|[^\d.,])"
 
 
 class Cells:
-    """The chosen columns of a table. Decimal mark and date order hold for the whole table."""
+    """Reads some columns of a table, as the given kinds. One decimal mark holds for them all."""
 
-    def __init__(
-        self, table: Table, columns: list[int], options: ReadOptions, mark: str | None = None
-    ) -> None:
-        if options.date_order not in (None, *ORDER_PROOF):
-            raise InputError(f"--date-order must be dmy or mdy, not {options.date_order!r}.")
-        self.table, self.columns = table, columns
-        self.may_drop = len(columns) > 1  # Each x that is to be predicted needs its answer.
-        self.dated = holds_dates(table, columns[0])
-        self.date_order, self.mark = options.date_order, mark
-        dropped = [value.strip() for value in options.missing if value.lower() != "none"]
-        self.missing_text = MISSING + dropped
-        self.missing_numbers = []
-        for value in dropped:
+    def __init__(self, table: Table, kinds: dict[int, Kind], options: ReadOptions) -> None:
+        self.table, self.kinds, self.options = table, kinds, options
+        self.numeric = [at for at, found in kinds.items() if found not in (Kind.DATE, Kind.TIME)]
+        self.affixes = {
+            at: Counter(
+                affixes(cell) for cell in self.sampled(at) if kind(cell) == found
+            ).most_common()[0][0]
+            for at, found in kinds.items()
+            if found == Kind.QUANTITY
+        }
+        codes = [value.strip() for value in options.missing if value.lower() != "none"]
+        self.missing_text, self.missing_numbers = spelling.MISSING + codes, []
+        for value in codes:
             with suppress(ValueError):
                 self.missing_numbers.append(float(value.replace(",", ".")))
+        self.mark = DECIMAL_MARKS.get(options.decimal or "")
+        self.doubtful = "" if self.mark else ","  # the marks that may separate thousands
+        texts = [[str(cell) for cell in self.sampled(at)] for at in self.numeric]
+        if table.separator == ";" and not self.mark:  # noqa: SIM102
+            # Semicolons suggest a locale in which 1.500 beside 250 is fifteen hundred.
+            if any(0 < sum("." in text for text in column) < len(column) for column in texts):
+                self.doubtful = ",."
+        if "." in self.doubtful or any("," in text for text in chain(*texts)):
+            self.mark = self.mark or self._proven_mark
 
-    def __iter__(self) -> Iterator[tuple[Batch, list[Array]]]:
-        if any("," in cell and is_number(cell) for row in self.table.sample for cell in row):
-            self.mark = self.mark or self._settle_mark()
-        elif self.table.separator == "semicolon":
-            self._refuse_doubtful_points()
-        for batch in self.table.batches(self.columns, None if self.dated else self.mark or "."):
-            if len(batch.lines):
-                yield batch, [self._convert(batch, index) for index in range(len(self.columns))]
+    def sampled(self, at: int) -> list[spelling.Cell]:
+        return [row[at] for row in self.table.sample if kind(row[at]) not in ABSENT]
 
-    def fault(self, batch: Batch, index: int, bad: object, problem: str) -> InputError:
-        """The error for the first cell that the mask `bad` marks."""
-        row, column = int(np.argmax(np.asarray(bad))), self.columns[index]
-        place = f"{'line' if self.table.format == 'text' else 'row'} {batch.lines[row]}"
-        name = repr(self.table.names[column][:60]) if self.table.names[column] else column + 1
-        cell = batch.columns[index][row].as_py()
-        shown = "the cell" if cell in (None, "") else repr(str(cell)[:60])
-        place = "" if self.table.format == "arguments" else f"{place}, column {name}: "
-        return InputError(f"{place}{shown} {problem}")
+    def unit(self, at: int) -> str:
+        before, after = self.affixes.get(at, ("", ""))
+        return after or before * (len(before) == 1) or "s" * (self.kinds[at] == Kind.TIME)
 
-    def bad_cell(self, batch: Batch, index: int, bad: object, expected: str) -> InputError:
-        otherwise = ", or drop such rows by giving that value to --missing" * self.may_drop
-        return self.fault(batch, index, bad, f"is not {expected}. Correct it{otherwise}.")
+    def parsed_by(self, at: int) -> str | None:
+        """The decimal mark with which a source may parse this column itself."""
+        plain = self.kinds[at] == Kind.NUMBER and (self.mark or "." not in self.doubtful)
+        return (self.mark or ".") if plain else None
 
-    def _convert(self, batch: Batch, index: int) -> Array:
-        column, dated = batch.columns[index], self.dated and index == 0
+    def convert(self, column: pa.Array, at: int) -> Array:
+        """Dates and times come as microseconds."""
         if pa.types.is_dictionary(column.type):
-            column = column.dictionary_decode()
-        kind = column.type
-        if pa.types.is_decimal(kind):  # By way of text it is rounded correctly.
-            values = _floats(column.cast(pa.string()))
-        elif str(kind) in ("string", "large_string", "string_view"):
-            values = self._from_text(batch, index, column.cast(pa.string()), dated)
-        elif dated and (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
-            from polysweep.data.reading.dates import microseconds
-
-            values = microseconds(column)
-        elif not dated and (pa.types.is_floating(kind) or pa.types.is_integer(kind)):
+            return np.append(self.convert(column.dictionary, at), np.nan)[
+                column.indices.fill_null(-1)
+            ]
+        form, wanted = column.type, self.kinds[at]
+        if pa.types.is_struct(form):  # A sheet's column: its own kind of value, or else text.
+            values, text = (self.convert(part, at) for part in column.flatten())
+            return np.where(np.isnan(values), text, values)
+        if column.null_count == len(column):
+            return np.full(len(column), np.nan)
+        numbers = pa.types.is_floating(form) or pa.types.is_integer(form)
+        if numbers and wanted == Kind.DATE:
+            values = self._from_text(column.cast(pa.int64(), safe=False).cast(pa.string()), at)
+        elif numbers and wanted != Kind.TIME:
             values = _floats(column)
+        elif pa.types.is_decimal(form):  # By way of text it is rounded correctly.
+            values = _floats(column.cast(pa.string()))
+        elif pa.types.is_temporal(form) and wanted in (Kind.DATE, Kind.TIME):
+            if getattr(form, "tz", None):
+                self.calendar.utc = True
+            values = _floats(in_microseconds(column).cast(pa.int64()))
+        elif str(form) in ("string", "large_string", "string_view"):
+            values = self._from_text(column.cast(pa.string()), at)
         else:
-            name = self.table.names[self.columns[index]]
-            raise InputError(f"column {name!r} holds {kind}. Choose another with --{ROLES[index]}.")
-        if self.missing_numbers and not dated:
+            raise InputError(f"column {self.table.names[at]!r} holds {form}. Choose another.")
+        if self.missing_numbers and at in self.numeric:
             with np.errstate(over="ignore"):
-                dropped = np.array(self.missing_numbers, "f4" if kind == pa.float32() else "f8")
-            values = np.where(np.isin(values, dropped), np.nan, values)
-        if (infinite := np.isinf(values)).any():
-            raise self.bad_cell(batch, index, infinite, "finite")
+                codes = np.array(self.missing_numbers, "f4" if form == pa.float32() else "f8")
+            values = np.where(np.isin(values, codes), np.nan, values)
         return values
 
-    def _from_text(self, batch: Batch, index: int, cells: pa.Array, dated: bool) -> Array:
+    def complaint(self, cell: spelling.Cell, at: int) -> tuple[str, str | None]:
+        """What is wrong with a bad cell, and the remedy if it is not to correct or drop it."""
+        text, wanted = str(cell), self.kinds[at]
+        if text == spelling.UNSAVED:
+            return "is a formula with no saved value", "Open the file in a spreadsheet and save it."
+        if at not in self.numeric:
+            order = self.calendar.order if wanted == Kind.DATE else None
+            remedy = "Correct it, or --date-order." if order and kind(cell) == wanted else None
+            return f"is not a {wanted.name.lower()}" + f" in {order} order" * bool(order), remedy
+        if not self.mark and re.match(DOUBTFUL % self.doubtful, text):
+            return (
+                "may have a decimal mark or a thousands separator",
+                "Give --decimal point or comma.",
+            )
+        if at in self.affixes and spelling.is_value(cell) and affixes(cell) != self.affixes[at]:
+            return (
+                f"lacks the {''.join(self.affixes[at])!r} of the other cells",
+                "Give all one unit.",
+            )
+        if re.fullmatch(r"(?i)[-+]?(inf(inity)?|[\d.]+e\+?\d+)", text):
+            return "is not finite", None
+        if kind(cell) == Kind.NUMBER:
+            mark = "comma" if self.mark == "," else "point"
+            return f"is not a number with a decimal {mark}", "Correct it, or --decimal."
+        return "is not a number", None
+
+    @cached_property
+    def calendar(self) -> "Calendar":
+        from polysweep.data.reading.dates import Calendar
+
+        dated = [at for at, found in self.kinds.items() if found == Kind.DATE][:1]
+        name = repr(self.table.names[dated[0]] or "x") if dated else ""
+        return Calendar(name, self.options.date_order, lambda: self._texts(dated))
+
+    def _from_text(self, cells: pa.Array, at: int) -> Array:
         import pyarrow.compute as pc
 
-        from polysweep.data.reading.dates import parse_dates
-
-        def matching(pattern: str) -> pa.Array:
-            return pc.match_substring_regex(cells, pattern).fill_null(False)
+        from polysweep.data.reading.dates import parse_times
 
         cells = pc.utf8_trim_whitespace(cells)
-        cells = pc.if_else(pc.is_in(cells, pa.array(self.missing_text)), None, cells)
-        if dated:
-
-            def order() -> str:
-                self.date_order = self.date_order or self._proven(ORDER_PROOF, self.columns[:1])
-                if self.date_order:
-                    return self.date_order
-                problem = "may have its day or its month first. Give --date-order dmy or mdy."
-                raise self.fault(batch, index, matching(r"^\d\d?[-/.]\d"), problem)
-
-            values = parse_dates(cells, order)
-            bad = np.isnan(values) & np.asarray(cells.is_valid())
-            expected = f"a date in {self.date_order} order" if self.date_order else "a date"
+        absent = pc.is_in(cells, pa.array(self.missing_text))
+        if pc.starts_with(cells, "#").true_count or pc.starts_with(cells, "Err:").true_count:
+            absent = pc.or_(absent, pc.match_substring_regex(cells, spelling.ERROR_CELL))
+        cells = pc.if_else(absent, None, cells)
+        if self.kinds[at] == Kind.DATE:
+            values = self.calendar.parse(cells)
+        elif self.kinds[at] == Kind.TIME:
+            dotted = pc.replace_substring_regex(cells, r"^(\d\d?)\.(\d\d)\.(\d\d)$", r"\1:\2:\3")
+            values = parse_times(dotted, bool(re.search(r"(?i)\b(mm|min):s", self.table.names[at])))
         else:
-            has_comma = pc.match_substring(cells, ",").true_count
-            if has_comma and not (mark := self.mark or self._settle_mark()):
-                if (doubtful := matching(r"^[-+−]?[1-9]\d{0,2},\d{3}$")).true_count:
-                    raise self.fault(batch, index, doubtful, DOUBTFUL)
-            elif has_comma:
-                self.mark = mark
-            mark, grouping = (",", ".") if self.mark == "," else (".", ",")
-            if mark == "." or not pc.match_substring(cells, ".").true_count:
-                with suppress(pa.ArrowInvalid):
-                    return _floats(pc.replace_substring(cells, mark, "."))
-            good = pc.or_(matching(NUMBER[mark]), matching(NOT_FINITE))
-            plain = pc.replace_substring_regex(cells, f"[{grouping}{GROUPING}]", "")
-            for old, new in ((mark, "."), ("−", "-"), ("D", "e"), ("d", "e")):
-                plain = pc.replace_substring(plain, old, new)
-            values = _floats(pc.if_else(good, plain, None))
-            bad = np.asarray(pc.and_not(cells.is_valid(), good))
-            expected = "a number with a decimal comma" if mark == "," else "a number"
-        if bad.any():
-            raise self.bad_cell(batch, index, bad, expected)
-        return values
+            values = self._numbers(cells, at)
+        return np.where(np.isnan(values) & np.asarray(cells.is_valid()), np.inf, values)
 
-    def _refuse_doubtful_points(self) -> None:
-        """Semicolons suggest a locale in which 1.500 beside 250 is fifteen hundred."""
-        for column in self.columns:
-            cells = [row[column] for row in self.table.sample if is_number(row[column])]
-            pointed = [cell for cell in cells if "." in cell]
-            if 0 < len(pointed) < len(cells):
-                self.mark = self.mark or self._settle_mark()
-                if not self.mark:
-                    raise InputError(f"{pointed[0]!r} {DOUBTFUL}")
-
-    def _settle_mark(self) -> str | None:
-        every = list(range(len(self.table.names)))
-        return self._proven(MARK_PROOF, self.columns[self.dated :], every)
-
-    def _proven(
-        self, proofs: dict[str, str], columns: list[int], witnesses: list[int] | None = None
-    ) -> str | None:
-        """The convention that `columns` prove, reading ahead as far as it takes."""
+    def _numbers(self, cells: pa.Array, at: int) -> Array:
         import pyarrow.compute as pc
 
-        def sampled(some: list[int]) -> list[pa.Array]:
-            return [pa.array([row[c] for row in self.table.sample for c in some], pa.string())]
+        if at in self.affixes:
+            before, after = (re.sub(r"([$^*])", r"\\\1", affix) for affix in self.affixes[at])
+            pattern = rf"^{before}\s*(?P<number>.*?)\s*{after}$"
+            cells = pc.utf8_trim_whitespace(pc.extract_regex(cells, pattern).flatten()[0])
+        if not self.mark and pc.match_substring(cells, ",").true_count:
+            self.mark = self._proven_mark
+        if not self.mark and (self.doubtful != "," or "_proven_mark" in vars(self)):
+            cells = pc.if_else(
+                pc.match_substring_regex(cells, DOUBTFUL % self.doubtful), None, cells
+            )
+        mark, grouping = (",", ".") if self.mark == "," else (".", ",")
+        if mark == "." or not pc.match_substring(cells, ".").true_count:
+            with suppress(pa.ArrowInvalid):
+                return _floats(pc.replace_substring(cells, mark, "."))
+        good = pc.match_substring_regex(cells, f"^{spelling.NUMBER[mark]}$")
+        plain = pc.replace_substring_regex(cells, f"[{grouping}{GROUPING}]", "")
+        for old, new in ((mark, "."), ("−", "-"), ("D", "e"), ("d", "e")):
+            plain = pc.replace_substring(plain, old, new)
+        return _floats(pc.if_else(good, plain, None))
 
-        ahead = (batch.columns for batch in self.table.batches(columns, None) if columns)
-        for arrays in chain([sampled(columns), sampled(witnesses or [])], ahead):
-            texts = [
-                pc.utf8_trim_whitespace(array.cast(pa.string()))
-                for array in arrays
-                if "string" in str(array.type)
-            ]
+    @cached_property
+    def _proven_mark(self) -> str | None:
+        """What the chosen columns show, or else the others, reading ahead as far as it takes."""
+        import pyarrow.compute as pc
+
+        semicolons = self.table.separator == ";"
+        samples = [self.numeric, [] if semicolons else range(len(self.table.names))]
+        cells = ([row[at] for row in self.table.sample for at in some] for some in samples)
+        sampled = (pa.array([c for c in some if isinstance(c, str)], pa.string()) for some in cells)
+        commas = False
+        for texts in chain(sampled, self._texts(self.numeric)):
             counts = {
-                key: sum(pc.match_substring_regex(text, proof).true_count for text in texts)
-                for key, proof in proofs.items()
+                m: pc.match_substring_regex(texts, proof).true_count for m, proof in PROOF.items()
             }
             if any(counts.values()):
                 return max(counts, key=counts.__getitem__)
-        return None
+            commas = commas or pc.match_substring_regex(texts, DOUBTFUL % ",").true_count > 0
+        return "," if semicolons and commas else None
+
+    def _texts(self, columns: list[int]) -> Iterator[pa.Array]:
+        import pyarrow.compute as pc
+
+        for batch in self.table.batches(dict.fromkeys(columns)):
+            for column in batch.columns.values():
+                column = column.field("text") if pa.types.is_struct(column.type) else column
+                if "string" in str(column.type):
+                    yield pc.utf8_trim_whitespace(column.cast(pa.string()))
+
+    def is_clock(self, at: int) -> bool:
+        """Whether a column holds times of day, as opposed to elapsed times."""
+        clock = r"(?i)([01]?\d|2[0-3])(:\d\d?(:\d\d?([.,]\d+)?)?( ?[ap]m)?|\.[0-5]\d\.[0-5]\d)"
+        cells = [cell for cell in self.sampled(at) if kind(cell) != Kind.WORD]
+        if re.search(r"(?i)elapsed|duration|\b(mm|min):s", self.table.names[at]) or not cells:
+            return False
+        return all(
+            not isinstance(c, datetime.timedelta) and re.fullmatch(clock, str(c)) for c in cells
+        )
+
+
+def in_microseconds(column: pa.Array) -> pa.Array:
+    """A temporal column in the one resolution that is kept. Zoned times are in UTC."""
+    if pa.types.is_time(column.type):
+        return column.cast(pa.time64("us"), safe=False)
+    unit = pa.duration if pa.types.is_duration(column.type) else pa.timestamp
+    return column.cast(unit("us"), safe=False)
 
 
 def _floats(column: pa.Array) -> Array:

@@ -1,77 +1,117 @@
-"""Decide which columns are x, t and sigma."""
+"""Decide which columns are x, t, sigma and the ids."""
 
 import re
 import unicodedata
+from fnmatch import fnmatchcase
 
+from polysweep.data.reading.cells import Cells
 from polysweep.data.reading.layout import SAMPLE_ROWS
 from polysweep.data.reading.records import Table
-from polysweep.data.reading.spelling import MISSING, is_date, is_value, resembles_value
+from polysweep.data.reading.spelling import COMPACT_DATE, VALUES, Kind, is_value
 from polysweep.errors import InputError
+from polysweep.study.read_options import ReadOptions, is_pattern
 
-TOTAL = re.compile(r"(?i)((grand )?totals?|sum|mean|average):?")
 
-
-def choose_columns(table: Table, asked: dict[str, str | None]) -> list[int]:
-    """The position of each role in `asked`; those without a name share out what is left."""
-    chosen = {role: _find(table, role, name) for role, name in asked.items() if name is not None}
-    if len(set(chosen.values())) < len(chosen):
-        raise InputError(f"{_options(list(chosen))} name a column twice. Give each its own.")
-    if unnamed := [role for role in asked if role not in chosen]:
-        usable = [column for column in range(len(table.names)) if _is_usable(table, column)]
-        left = [column for column in usable if column not in chosen.values()]
-        if len(left) > len(unnamed):
+def choose_columns(table: Table, asked: dict[str, tuple[str, ...]]) -> dict[str, list[int]]:
+    """The positions for each option in `asked`. Those without a name share out what is left."""
+    chosen: dict[str, list[int]] = {}
+    for role in sorted(asked, key=lambda role: any(map(is_pattern, asked[role]))):
+        taken = {at: other for other, some in chosen.items() for at in some}
+        found = [at for name in asked[role] for at in find(table, role, name, list(taken))]
+        chosen[role] = list(dict.fromkeys(found))
+        if twice := [at for at in found if at in taken]:
             raise InputError(
-                f"{len(usable)} columns hold numbers or dates: {_listed(table, usable)}. "
-                f"Choose with {_options(unnamed)}, by name or position."
+                f"--{taken[twice[0]]} and --{role} name column {_listed(table, twice[:1])} twice. "
+                "Give each its own."
             )
-        if len(left) < len(unnamed):
-            raise InputError(
-                f"too few columns hold numbers or dates: {len(usable)} among "
-                f"{_listed(table, list(range(len(table.names))))}. "
-                f"Add one, or choose with {_options(unnamed)}."
-            )
-        if len(left) == 2 and (
-            [_folded(table.names[column]) for column in left] in (["y", "x"], ["t", "x"])
-            or holds_dates(table, left[1]) > holds_dates(table, left[0])
+    if unnamed := [role for role in asked if not asked[role]]:
+        chosen |= _share_out(table, unnamed, [at for some in chosen.values() for at in some])
+    return chosen
+
+
+def _share_out(table: Table, roles: list[str], taken: list[int]) -> dict[str, list[int]]:
+    columns = range(len(table.names))
+    usable = [at for at in columns if _is_usable(table, at)]
+    left = [at for at in usable if at not in taken]
+    if len(left) > len(roles):  # A date and its time of day are one column.
+        pairs = [pair for at in usable if (pair := date_and_time(table, at))]
+        left = [at for at in left if not any(at == t or (at == d and t in taken) for d, t in pairs)]
+    if len(columns) - len(table.spare) - len(taken) < len(roles):
+        left = sorted({*left, *table.spare} - {*taken})
+    options = " and ".join(f"--{role}" for role in roles)
+    if len(left) > len(roles):
+        raise InputError(
+            f"{len(usable)} columns hold numbers or dates: {_listed(table, usable)}. "
+            f"Choose with {options}, by name or position."
+        )
+    if len(left) < len(roles):
+        raise InputError(
+            f"too few columns hold numbers or dates: {len(usable)} among "
+            f"{_listed(table, list(columns))}. Add one, or choose with {options}."
+        )
+    if [_folded(table.names[at]) for at in left] in (["y", "x"], ["t", "x"]):
+        left.reverse()
+    elif [_folded(table.names[at]) for at in left] not in (["x", "y"], ["x", "t"]):
+        left.sort(key=lambda at: (x_kind(table, at) != Kind.DATE, at not in table.index))
+    return {role: [at] for role, at in zip(roles, left, strict=True)}
+
+
+def x_kind(table: Table, at: int) -> Kind:
+    """As x, a column of numbers such as 20240131 holds dates."""
+    texts = [str(row[at]).removesuffix(".0") for row in table.sample if is_value(row[at])]
+    compact = texts and all(re.match(COMPACT_DATE, text) for text in texts)
+    return Kind.DATE if compact else table.kinds[at]
+
+
+def date_and_time(table: Table, at: int) -> tuple[int, int] | None:
+    """The column of bare dates and the column of times of day beside it, if `at` is either."""
+    cells = Cells(table, {}, ReadOptions())
+    for date, time in [(at, at + 1), (at - 1, at), (at, at - 1), (at + 1, at)]:
+        if {date, time} <= {*range(len(table.names))} and table.kinds[time] in (
+            Kind.DATE,
+            Kind.TIME,
         ):
-            left.reverse()
-        chosen.update(zip(unnamed, left, strict=True))
-    *rows, last = table.sample
-    totals = [
-        cell for cell in last if TOTAL.fullmatch(cell) and not any(cell in row for row in rows)
-    ]
-    if totals and all(is_value(last[column]) for column in chosen.values()):
-        raise InputError(f"the last row, {totals[0]!r}, sums up the others. Remove or rename it.")
-    return [chosen[role] for role in asked]
+            days = [str(cell) for cell in cells.sampled(date) if is_value(cell)]
+            timed = any(re.search(r":(?!00\b)|[1-9]\d?:|^\d{9,}", day) for day in days)
+            like_times = table.kinds[time] == Kind.DATE and all(len(day) < 9 for day in days)
+            if (
+                x_kind(table, date) == Kind.DATE
+                and cells.is_clock(time)
+                and not (timed or like_times)
+            ):
+                return date, time
+    return None
 
 
-def holds_dates(table: Table, column: int) -> bool:
-    values = [row[column] for row in table.sample[:50] if is_value(row[column])]
-    return 2 * sum(map(is_date, values)) > len(values)
+def _is_usable(table: Table, at: int) -> bool:
+    name = table.names[at]
+    if at in table.spare or (table.layout and not name and at not in table.layout.shape.kinds):
+        return False
+    may_fill_later = table.kinds[at] == Kind.EMPTY and len(table.sample) >= SAMPLE_ROWS / 2
+    in_rows = not table.layout or at < table.layout.shape.width
+    return table.kinds[at] in VALUES or (
+        may_fill_later and in_rows and "comment" not in name.lower()
+    )
 
 
-def _is_usable(table: Table, column: int) -> bool:
-    """Generous, so that bad cells lead to a message and never to another column."""
-    name = table.names[column]
-    cells = [row[column] for row in table.sample if row[column] not in MISSING]
-    if not cells:  # It may be filled further down.
-        return bool(name) and 2 * len(table.sample) > SAMPLE_ROWS
-    unnamed_first = column == 0 and name in ("", "Unnamed: 0") and any(table.names)
-    if re.fullmatch(r"__index_level_\d+__", name) or unnamed_first:
-        return not all(map(str.isdigit, cells)) and any(map(is_value, cells))
-    return any(map(is_value, cells)) or all(map(resembles_value, cells))
-
-
-def _find(table: Table, role: str, name: str) -> int:
-    columns = list(range(len(table.names)))
+def find(table: Table, role: str, name: str, taken: list[int]) -> list[int]:
+    names, wanted = table.names, _folded(name)
+    columns = list(range(len(names)))
+    literal = wanted.replace("[*]", "*")
     found = (
-        [column for column in columns if name and table.names[column] == name]
-        or [column for column in columns if name and _folded(table.names[column]) == _folded(name)]
-        or [column for column in columns if str(column + 1) == name.strip()]
-        or ([column for column in columns if not any(table.names) and name == "xt"[column:][:1]])
+        [at for at in columns if name and names[at] == name]
+        or [at for at in columns if name and _folded(names[at]) == literal]
+        or [at for at in columns if str(at + 1) == wanted]
+        or [at for at in columns if not any(names) and name == "xt"[at:][:1]]
+        or [at for at in columns if name and _folded(re.split(r" ?[(\[]", names[at])[0]) == wanted]
     )
     if len(found) == 1:
-        return found[0]
+        return found
+    if role == "t" and is_pattern(name):
+        pattern = re.sub(r"\[(?!\*\])|\?", lambda sign: f"[{sign[0]}]", wanted)
+        matches = [at for at in columns if names[at] and fnmatchcase(_folded(names[at]), pattern)]
+        if matches := [at for at in matches if at not in taken]:
+            return matches
     raise InputError(
         f"--{role} {name!r} matches {'more than one' if found else 'none'} of the columns "
         f"{_listed(table, found or columns)}. Give a position from 1, or one of the names."
@@ -83,9 +123,5 @@ def _folded(name: str) -> str:
 
 
 def _listed(table: Table, columns: list[int]) -> str:
-    shown = [f"{c + 1} {table.names[c][:60]!r}".removesuffix(" ''") for c in columns[:50]]
+    shown = [f"{at + 1} {table.names[at][:60]!r}".removesuffix(" ''") for at in columns[:50]]
     return ", ".join(shown + ["..."] * (len(columns) > 50))
-
-
-def _options(roles: list[str]) -> str:
-    return " and ".join(f"--{role}" for role in roles)

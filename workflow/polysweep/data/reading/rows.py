@@ -1,29 +1,30 @@
-"""The reader's entry points: from a path to validated rows."""
+"""The reader's entry points for fitting: check a file once, then stream the rows that it gave."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import datetime
-from functools import reduce
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from polysweep.arrays import Array, Indices
-from polysweep.data.reading.cells import ROLES, Cells
-from polysweep.data.reading.columns import choose_columns
-from polysweep.data.reading.parquet import open_parquet, record_batches
-from polysweep.data.reading.records import Batch, Chunk, Reading, Table
+from polysweep.data.reading.curves import Curves, Fault, used_rows
+from polysweep.data.reading.extent import TwoTablesError
+from polysweep.data.reading.parquet import record_batches
+from polysweep.data.reading.records import LISTED_LINES, Chunk, Lines, Reading
 from polysweep.data.reading.sentinels import Extremes, spelt
-from polysweep.data.reading.spelling import is_date, is_number
+from polysweep.data.reading.spelling import Kind
+from polysweep.data.reading.stream import blaming, from_origin, spell_origin
 from polysweep.errors import InputError
-from polysweep.study.formats import is_parquet, signature
 from polysweep.study.read_options import ReadOptions
 
-LISTED_LINES = 20
-MICROSECONDS_A_DAY = 86_400e6
+NAMED_FAULTS = 12  # spellings of bad cells in one message
+MOST_FAULTS = 10_000  # bad cells, after which no more are looked for
+HOUR = 3_600e6  # Times that start within the first hour are taken to have started at 0:00.
+SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
+Progress = Callable[[int], None] | None
 
 
 def scan(
@@ -32,64 +33,20 @@ def scan(
     spool: Path,
     *,
     origin: str | None = None,
-    progress: Callable[[int], None] | None = None,
+    progress: Progress = None,
 ) -> Reading:
-    """Validate every row in one pass, and write those of text or xlsx to `spool` as Parquet.
+    """Validate every row in one pass, and write those of text or a workbook to `spool` as Parquet.
 
-    Dates count from `origin`, or else from the earliest. The spool holds them as timestamps.
+    Dates and clock times count from `origin`, or else from the earliest.
     """
-    asked = {"x": options.x, "t": options.t} | ({"sigma": options.sigma} if options.sigma else {})
-    with _blaming(path):
-        table = _open(path, options)
-        cells = Cells(table, choose_columns(table, asked), options)
-    names = [table.names[column] or role for column, role in zip(cells.columns, asked, strict=True)]
-    keeps_all = "none" in map(str.lower, options.missing)
-    extremes = {index: Extremes() for index in range(cells.dated, 2) if not keeps_all}
-    used, dropped, earliest = 0, 0, np.inf
-    dropped_lines: list[int] = []
-    with _spooling(None if is_parquet(path) else spool, list(asked), cells.dated) as write:
-        for values, kept, lines in _used_rows(path, cells):
-            used, dropped = used + len(values[0]), dropped + len(lines)
-            dropped_lines += lines[: LISTED_LINES - len(dropped_lines)].tolist()
-            if cells.dated:
-                earliest = values[0].min(initial=earliest)
-            for index, seen in extremes.items():
-                seen.add(values[index])
-            write([*values, kept])
-            if progress:
-                progress(used + dropped)
-        with _blaming(path):
-            if not used:
-                raise InputError(
-                    f"no row has a value in each of {names}. Choose other columns with --x and --t."
-                )
-            for index, seen in extremes.items():
-                if (value := seen.sentinel()) is not None:
-                    shown = spelt(value)
-                    raise InputError(
-                        f"column {names[index]!r} holds {shown} in {seen.counts[value]:,} rows, "
-                        f"far from its other values, like a code for a missing reading. Drop those "
-                        f"rows with --missing {shown}, or keep them with --missing none."
-                    )
-            if cells.dated and origin is None:
-                origin = _iso(earliest)
-    return Reading(
-        x_name=names[0],
-        t_name=names[1],
-        sigma_name=names[2] if options.sigma else None,
-        rows_used=used,
-        rows_dropped=dropped,
-        dropped_lines=dropped_lines,
-        x_origin=origin if cells.dated else None,
-        format=table.format,
-        separator=table.separator,
-        sheet=table.sheet,
-        first_line=table.first_line,
-        positions=cells.columns,
-        decimal_mark=cells.mark,
-        date_order=cells.date_order,
-        missing=list(options.missing),
-    )
+    start = 1
+    while True:
+        try:
+            return _Scan(path, options, start).run(spool, origin, progress)
+        except InputError as error:
+            if not isinstance(cause := error.__cause__, TwoTablesError) or not cause.longer:
+                raise
+            start = cause.longer
 
 
 def chunks(
@@ -99,152 +56,261 @@ def chunks(
     return (chunk[:3] for chunk in numbered_chunks(path, spool, reading))
 
 
+def numbered_chunks(path: Path, spool: Path, reading: Reading) -> Iterator[Chunk]:
+    """The same rows, with their lines and groups."""
+    for chunk in _replayed(path, spool, reading.options, reading.format):
+        yield chunk._replace(x=from_origin(chunk.x, reading.origin, reading.timed))
+
+
 def lines_of(path: Path, spool: Path, reading: Reading, indices: Indices) -> Indices:
+    """The lines of some of the used rows, which are counted from 0."""
+    stacked = reading.options.pool or reading.options.many_curves
+    if not len(indices) or (
+        reading.format == "Parquet" and not reading.rows_dropped and not stacked
+    ):
+        return np.asarray(indices, np.int64) + reading.first_line
     lines, first = np.zeros(len(indices), np.int64), 0
-    for chunk in numbered_chunks(path, spool, reading) if len(indices) else []:
+    for chunk in numbered_chunks(path, spool, reading):
         here = (first <= indices) & (indices < first + len(chunk.x))
         lines[here] = chunk.lines[indices[here] - first]
         first += len(chunk.x)
     return lines
 
 
-def numbered_chunks(path: Path, spool: Path, reading: Reading) -> Iterator[Chunk]:
-    if reading.format == "Parquet":
-        options = ReadOptions(date_order=reading.date_order, missing=tuple(reading.missing))
-        with _blaming(path):
-            cells = Cells(open_parquet(path), reading.positions, options, reading.decimal_mark)
-        pieces = ([*values, kept] for values, kept, _ in _used_rows(path, cells))
-    else:
-        pieces = (
-            [column.to_numpy().astype(np.float64, copy=False) for column in batch.columns]
-            for batch in record_batches(spool, None)
-        )
-    for x, t, *sigma, lines in pieces:
-        if len(x):
-            x = _days(x, reading.x_origin)
-            yield Chunk(x, t, sigma[0] if sigma else None, lines.astype(np.int64, copy=False))
-
-
-def read_x(path: Path, options: ReadOptions, origin: str | None, usual: str = "x") -> Array:
-    """The x column alone, with dates as days from `origin`. No cell may be missing.
-
-    Unless `options` names a column, one with the `usual` name is taken.
-    """
-    with _blaming(path):
-        table = _open(path, options)
-        name = options.x or (usual if usual.casefold() in map(str.casefold, table.names) else None)
-        return _every_x(Cells(table, choose_columns(table, {"x": name}), options), origin)
-
-
-def parse_x(values: Sequence[str], origin: str | None, date_order: str | None = None) -> Array:
-    """Values typed on the command line: numbers, or dates if there is an origin."""
-    texts = [value.strip() for value in values]
-    for text in texts:
-        if not is_number(text) and not is_date(text):
-            raise InputError(f"{text!r} is not a finite number{' or a date' * bool(origin)}.")
-    x = np.empty(len(texts))
-    dated = np.array([is_date(text) for text in texts], bool)
-    for places in filter(len, (np.flatnonzero(dated), np.flatnonzero(~dated))):
-        table = _typed_table([texts[place] for place in places], places + 1)
-        x[places] = _every_x(Cells(table, [0], ReadOptions(date_order=date_order)), origin)
-    return x
-
-
-def _typed_table(texts: list[str], places: NDArray[np.int64]) -> Table:
-    batch = Batch(places, [pa.array(texts)])
-    return Table("arguments", ["x"], [[text] for text in texts], lambda *_: iter([batch]))
-
-
-def _every_x(cells: Cells, origin: str | None) -> Array:
-    if cells.dated and origin is None:
-        raise InputError("x is given as dates, but the model was fitted to numbers. Give numbers.")
-    pieces = []
-    for batch, (x,) in cells:
-        if (missing := np.isnan(x)).any():
-            raise cells.fault(batch, 0, missing, "is missing. Fill it in, or remove the row.")
-        pieces.append(x)
-    return _days(np.concatenate(pieces), origin if cells.dated else None)
-
-
-def _open(path: Path, options: ReadOptions) -> Table:
-    if path.exists() and not (path.is_file() or path.is_dir()):
-        raise InputError("a pipe or device cannot be read twice. Save the data to a file.")
-    if not is_parquet(path) and signature(path) == b"PK\x03\x04":
-        from polysweep.data.reading.workbook import open_workbook
-
-        return open_workbook(path, options)
-    if options.sheet is not None:
-        raise InputError("only an xlsx workbook has sheets. Leave out --sheet.")
-    if is_parquet(path):
-        return open_parquet(path)
-    from polysweep.data.reading.text import open_text
-
-    return open_text(path, options)
-
-
-def _used_rows(path: Path, cells: Cells) -> Iterator[tuple[list[Array], Indices, Indices]]:
-    """For each batch, the complete rows and the lines of the others."""
-    with _blaming(path):
-        for batch, values in cells:
-            gaps = reduce(np.logical_or, map(np.isnan, values))
-            if len(values) == len(ROLES) and (bad := (values[2] <= 0) & ~gaps).any():
-                raise cells.bad_cell(batch, 2, bad, "above 0, as --sigma requires")
-            if gaps.any():
-                yield [column[~gaps] for column in values], batch.lines[~gaps], batch.lines[gaps]
-            else:
-                yield values, batch.lines, batch.lines[:0]
-
-
-@contextmanager
-def _blaming(path: Path) -> Iterator[None]:
-    """Report whatever goes wrong in reading as a fault of the named file."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path.name or path}: {error}") from error
-    except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
-        raise InputError(f"{path} cannot be opened ({error.strerror}). Check the path.") from error
-    except (KeyboardInterrupt, SystemExit, GeneratorExit):
-        raise
-    except BaseException as error:  # Decoders fail in many ways; a Rust panic is no Exception.
-        cause = " ".join(str(error).split())[:200]
-        raise InputError(
-            f"{path.name} cannot be read ({cause}). If it is damaged or cut short, save it again."
-        ) from error
-
-
-@contextmanager
-def _spooling(
-    spool: Path | None, roles: list[str], dated: bool
-) -> Iterator[Callable[[list[Array]], None]]:
-    """A function that appends rows to `spool`, which is removed again on failure."""
-    if spool is None:
-        yield lambda values: None
+def _replayed(path: Path, spool: Path, options: ReadOptions, form: str) -> Iterator[Chunk]:
+    if form == "Parquet":
+        with blaming(path):
+            yield from (
+                used_rows(rows, used) for _, rows, used in Curves(path, options) if used.any()
+            )
         return
-    kinds = [pa.timestamp("us") if dated and role == "x" else pa.float64() for role in roles]
-    roles, kinds = [*roles, "line"], [*kinds, pa.int64()]
-    schema = pa.schema(pa.field(*field, nullable=False) for field in zip(roles, kinds, strict=True))
+    for batch in record_batches(spool, None):
+        found = {name: batch[name].to_numpy() for name in batch.schema.names}
+        x = found["x"].astype(np.float64, copy=False)
+        yield Chunk(x, found["t"], found.get("sigma"), found["line"], found.get("group"))
+
+
+class _Scan:
+    def __init__(self, path: Path, options: ReadOptions, start: int) -> None:
+        with blaming(path):
+            self.curves = Curves(path, options, start)
+        self.path, self.options, self.stream = path, options, self.curves.stream
+        self.table, self.groups = self.stream.table, self.curves.groups
+        self.used, self.earliest = 0, np.inf
+        self.missing, self.bad = (
+            Lines("dropped for a missing value"),
+            Lines("dropped for a bad cell"),
+        )
+        self.notable = {fate: Lines(f"of those used {fate}") for fate in self.table.notable}
+        self.faults: dict[str, Fault] = {}
+        keeps_all = "none" in map(str.lower, options.missing)
+        numeric = [0, 1][self.stream.kind in (Kind.DATE, Kind.TIME) :]
+        self.extremes = {index: Extremes() for index in numeric if not keeps_all}
+        self.span: list[int] = []  # the table's first and last line
+
+    def run(self, spool: Path, origin: str | None, progress: Progress) -> Reading:
+        with ExitStack() as on_failure:
+            on_failure.callback(spool.unlink, missing_ok=True)
+            with _spooling(spool, self.stream.kind == Kind.DATE) as write:
+                for chunk in self._checked():
+                    if self.table.format != "Parquet":
+                        write(chunk)
+                    if progress:
+                        progress(self.used + self.missing.count)
+            with blaming(self.path):
+                self._refuse_faults()
+                self._find_sentinels(spool)
+                reading = self._reading(origin)
+            on_failure.pop_all()
+        return reading
+
+    def _checked(self) -> Iterator[Chunk]:
+        with blaming(self.path):
+            for block, rows, used in self.curves:
+                self.span = [*(self.span[:1] or [int(rows.lines[0])]), int(rows.lines[-1])]
+                if self.groups and rows.groups is not None:
+                    self.groups.count(rows.groups, used, rows.x, rows.t)
+                if not used.all():
+                    bad = self.curves.bad_rows(rows)
+                    self.bad.add(rows.lines[bad])
+                    self.missing.add(np.delete(rows.lines, np.append(np.flatnonzero(used), bad)))
+                    if self.groups and rows.groups is not None:
+                        codes, firsts = np.unique(rows.groups[bad], return_index=True)
+                        for code, row in zip(codes.tolist(), bad[firsts].tolist(), strict=True):
+                            if code not in self.groups.faults:
+                                fault = self.curves.fault(block, rows, row)
+                                self.groups.faults[code] = self.curves.explain([fault], True)
+                    for row in bad[: 1 if self.groups else MOST_FAULTS].tolist():
+                        if len(self.faults) <= NAMED_FAULTS:
+                            fault = self.curves.fault(block, rows, row)
+                            self.faults.setdefault(fault[2], fault)
+                chunk = used_rows(rows, used)
+                self.used += len(chunk.x)
+                if self.stream.kind in (Kind.DATE, Kind.TIME):
+                    self.earliest = chunk.x.min(initial=self.earliest)
+                for index, seen in self.extremes.items() if not self.groups else ():
+                    seen.add(chunk[index])
+                for fate, lines in self.table.notable.items():
+                    self.notable[fate].add(np.intersect1d(lines, chunk.lines))
+                if self.bad.count > MOST_FAULTS and not self.groups:
+                    return
+                if len(chunk.x):
+                    yield chunk
+
+    def _refuse_faults(self) -> None:
+        if self.faults and not (self.groups and self.used):
+            faults = list(self.faults.values())
+            may_drop = self.used > 0 and len(faults) <= NAMED_FAULTS
+            raise InputError(self.curves.explain(faults[:NAMED_FAULTS], may_drop))
+        if not self.used:
+            columns = " and ".join(
+                map(self.stream.column, self.stream.columns[:3] + self.curves.by)
+            )
+            blamed = ["--x", "--t", *["--missing"][: len(self.options.missing)]]
+            blamed += ["--rows"] if self.options.rows else []
+            raise InputError(f"no row has a value in each of {columns}. Check {', '.join(blamed)}.")
+
+    def _find_sentinels(self, spool: Path) -> None:
+        """Stop a single curve, or blame the groups. Only then are the rows read again."""
+
+        def by_group(index: int, wanted: list[int]) -> Iterator[tuple[int, Array, Indices]]:
+            for chunk in (
+                _replayed(self.path, spool, self.options, self.table.format) if wanted else ()
+            ):
+                if chunk.groups is None:
+                    yield 0, chunk[index], chunk.lines
+                    continue
+                rows = np.flatnonzero(np.isin(chunk.groups, wanted))
+                rows = rows[chunk.groups[rows].argsort(kind="stable")]
+                codes, starts = np.unique(chunk.groups[rows], return_index=True)
+                for code, some in zip(codes.tolist(), np.split(rows, starts[1:]), strict=False):
+                    yield code, chunk[index][some], chunk.lines[some]
+
+        for index, whole in self.extremes.items():
+            seen = {0: whole}
+            if self.groups:
+                seen = {
+                    code: Extremes()
+                    for code in np.flatnonzero(self.groups.suspects(index)).tolist()
+                }
+                for code, values, _ in by_group(index, list(seen)):
+                    seen[code].add(values)
+            found = {code: value for code in seen if (value := seen[code].sentinel()) is not None}
+            places = {code: Lines("") for code in found}
+            for code, values, lines in by_group(index, list(found)):
+                places[code].add(lines[values == found[code]])
+            for code, value in found.items():
+                wide = self.groups is not None and not self.curves.by
+                at = self.stream.columns[index + code * (index and wide)]
+                column = "t" if index and self.options.pool else self.stream.column(at)
+                shown = spelt(value)
+                places[code].fate = f"row{'s' * (places[code].count > 1)}"
+                message = (
+                    f"{column} holds {shown} in {places[code].describe(self.table.place)}, far from "  # noqa: E501
+                    "its other values, like a code for a missing reading. Drop those rows with "
+                    f"--missing {shown}, or keep them with --missing none."
+                )
+                if not self.groups:
+                    raise InputError(message)
+                self.groups.faults.setdefault(code, message)
+
+    def _reading(self, origin: str | None) -> Reading:
+        stream, curves, table = self.stream, self.curves, self.table
+        dated, timed = stream.kind == Kind.DATE, stream.kind == Kind.TIME
+        if origin and timed != (origin[2] == ":"):
+            origin = None  # The caller sees that the two files differ.
+        if origin is None and (dated or (stream.clock and self.earliest % (24 * HOUR) >= HOUR)):
+            origin = spell_origin(self.earliest, timed)
+        x_name = stream.name(stream.columns[0], "x")
+        if timed and origin:
+            x_name = f"{x_name[:-4].rstrip()} (s from {origin})"
+        dropped = [self.missing, self.bad]
+        passed_over = list(stream.extent.dropped.values()) if stream.extent else []
+        count = len(curves.t)
+        in_table = (self.used + self.missing.count + self.bad.count) // count
+        reading = Reading(
+            x_name=x_name,
+            t_name=curves.t_name,
+            sigma_name=stream.name(curves.sigma[0], "sigma") if curves.sigma else None,
+            rows_used=self.used,
+            rows_dropped=sum(lines.count for lines in dropped + passed_over),
+            dropped_lines=sorted({n for some in dropped + passed_over for n in some.first})[
+                :LISTED_LINES
+            ],
+            x_origin=origin if dated else None,
+            clock_origin=origin if timed else None,
+            timed=timed,
+            utc=dated and stream.cells.calendar.utc,
+            format=table.format,
+            first_line=self.span[0],
+            lines_outside=stream.end - in_table - sum(lines.count for lines in passed_over),
+            options=self.options,
+            groups=self.groups.records() if self.groups else [],
+        )
+        return replace(reading, account=self._account(reading, dropped + passed_over))
+
+    def _account(self, reading: Reading, dropped: list[Lines]) -> str:
+        stream, curves, table, place = self.stream, self.curves, self.table, self.table.place
+        source = (
+            f"{SEPARATORS[table.separator]}-separated text" if table.separator else table.format
+        )
+        source += f", sheet {table.sheet!r}" if table.sheet else ""
+        source += " with decimal commas" if stream.cells.mark == "," else ""
+
+        def column(role: str, positions: list[int], name: str | None) -> str:
+            shown = [str(at + 1) for at in positions]
+            shown[3:-1] = ["..."] if len(shown) > 5 else shown[3:-1]
+            plural = "s" * (len(shown) > 1)
+            return f"{role} is column{plural} {', '.join(shown)}" + f" ({name})" * (name != role)
+
+        x = stream.columns[0]
+        columns = [
+            column("x", [x], stream.name(x, "x") if not reading.timed else table.names[x] or "x")
+        ]
+        if stream.time is not None:
+            columns[0] += f" joined with the time of day in column {stream.time + 1}"
+        if reading.origin or reading.timed:
+            columns[0] += (
+                f" in {'seconds' if reading.timed else 'days'} from {reading.origin or '0:00'}"
+            )
+        columns[0] += " UTC" * reading.utc
+        columns.append(column("t", curves.t, reading.t_name))
+        columns += [column("sigma", curves.sigma, reading.sigma_name)] if curves.sigma else []
+        columns += (
+            [column("the group", curves.by, table.names[curves.by[0]] or "the group")]
+            if curves.by
+            else []
+        )
+
+        counts = [f"{self.used:,} row{'s' * (self.used != 1)} used"]
+        counts[0] += f" ({len(curves.t):,} to a {place})" * (len(curves.t) > 1)
+        counts += [lines.describe(place) for lines in dropped if lines.count] or ["none dropped"]
+        if outside := reading.lines_outside:
+            counts.append(
+                f"{outside:,} {place}{'s' * (outside > 1)} outside the table, which is on "
+                f"{place}s {self.span[0]} to {self.span[1]}"
+            )
+        notes = [f" {lines.describe(place)}." for lines in self.notable.values() if lines.count]
+        return f"Read as {source}: {', '.join(columns)}. {', '.join(counts)}.{''.join(notes)}"
+
+
+@contextmanager
+def _spooling(spool: Path, dated: bool) -> Iterator[Callable[[Chunk], None]]:
+    """A function that appends rows to `spool`. Dates are written as timestamps."""
     plain = {"use_dictionary": False, "compression": "none", "write_statistics": False}
+    writers: list[pq.ParquetWriter] = []
 
-    def write(values: list[Array]) -> None:
-        x = values[0].astype(np.int64) if dated else values[0]
-        writer.write_batch(pa.record_batch([x, *values[1:]], schema=schema))
+    def write(chunk: Chunk) -> None:
+        x = chunk.x.astype(np.int64).view("M8[us]") if dated else chunk.x
+        named = zip(["x", "t", "sigma", "line", "group"], [x, *chunk[1:]], strict=True)
+        batch = pa.record_batch({name: column for name, column in named if column is not None})
+        schema = pa.schema(field.with_nullable(False) for field in batch.schema)
+        if not writers:
+            steps = {"line": "DELTA_BINARY_PACKED"}
+            writers.append(
+                stack.enter_context(pq.ParquetWriter(spool, schema, column_encoding=steps, **plain))
+            )
+        writers[0].write_batch(pa.record_batch(batch.columns, schema=schema))
 
-    with ExitStack() as on_failure:
-        on_failure.callback(spool.unlink, missing_ok=True)
-        with pq.ParquetWriter(spool, schema, **plain) as writer:
-            yield write
-        on_failure.pop_all()
-
-
-def _iso(microseconds: float) -> str:
-    moment = np.datetime64(int(microseconds), "us").item()
-    if not isinstance(moment, datetime):
-        raise InputError("a date lies outside the years 1 to 9999. Correct it.")
-    return moment.isoformat().removesuffix("T00:00:00")
-
-
-def _days(x: Array, origin: str | None) -> Array:
-    if origin is None:
-        return x
-    return (x - float(np.datetime64(origin, "us").astype(np.int64))) / MICROSECONDS_A_DAY
+    with ExitStack() as stack:
+        yield write

@@ -1,24 +1,31 @@
 """Spot a code for "no reading", such as -999, from the values at the two ends of a column."""
 
-import re
 from itertools import pairwise
 
 import numpy as np
 
-from polysweep.arrays import Array
+from polysweep.arrays import Array, Mask
 
 KEPT = 12
-CODE = re.compile(r"-?99+(\.9+)?|-9\.9+|-(200|777+|888+|1000+|3276[78])|-?[\d.]+e\+[2-9]\d")
+OVERLOAD = 1e20  # Meters write the likes of 9.9e37.
+_NINES = [float("9" * whole + "." + "9" * part) for whole in range(1, 11) for part in range(7)]
+_EITHER_SIGN = [*(code for code in _NINES if code > 10), 6999, 7999, 32767, 2**31 - 1, 327.67]
+_NEGATIVE = [*_NINES[1:7], 127, 200, 777, 7777, 888, 888.8, 8888, 32768, 2**31, 327.68, 3276.8]
+_NEGATIVE += [*_EITHER_SIGN, 1e3, 1e4, 1e5, 1e6]
+_TYPED = np.array([*_EITHER_SIGN, 65535, 2**32 - 1, 3276.7, 6553.5, *(-code for code in _NEGATIVE)])
+_SINGLE = _TYPED.astype(np.float32)
+CODES = np.union1d(_TYPED, _SINGLE[_SINGLE % 1 != 0])  # float32 would round 999.999999 to 1000.
+
+
+def is_code(values: Array | float) -> Mask:
+    return np.asarray(np.isin(values, CODES) | (np.abs(values) >= OVERLOAD))
 
 
 def spelt(value: float) -> str:
     """The value as it was typed, also if it has since been stored as float32."""
     short = f"{value:.6g}"
-    return (
-        short
-        if abs(value) < 1e38 and float(np.float32(short)) == value
-        else repr(value).removesuffix(".0")
-    )
+    is_short = abs(value) < 1e38 and float(np.float32(short)) == value
+    return short if is_short else repr(value).removesuffix(".0")
 
 
 class Extremes:
@@ -40,25 +47,39 @@ class Extremes:
             del self.counts[value]
 
     def sentinel(self) -> float | None:
-        """A repeated value that stands apart from the readings, if there is one."""
+        """A value that stands apart from the readings, if there is one."""
         ascending = sorted(self.counts)
+        codes = {
+            value
+            for value, found in zip(ascending, is_code(np.array(ascending)), strict=True)
+            if found
+        }
         for inward in (ascending, ascending[::-1]):
             for rank, value in enumerate(inward[:3], 1):
-                rest = [other for other in inward[rank:] if not self._is_repeated_code(other)]
-                if self.counts[value] > 1 and rest and self._stands_apart(value, rest):
+                rest = [
+                    v
+                    for v in inward[rank:]
+                    if v not in codes or (self.counts[v] == 1 and abs(v) < OVERLOAD)
+                ]
+                if rest and self._stands_apart(value, value in codes, rest):
                     return value
         return None
 
-    def _is_repeated_code(self, value: float) -> bool:
-        return self.counts[value] > 1 and bool(CODE.fullmatch(spelt(value)))
-
-    def _stands_apart(self, value: float, rest: list[float]) -> bool:
+    def _stands_apart(self, value: float, is_usual: bool, rest: list[float]) -> bool:
         gap, span = abs(rest[0] - value), abs(rest[-1] - rest[0])
-        only_negative = value < 0 <= min(rest)
-        if not self._is_repeated_code(value):
-            return only_negative and len(rest) > 3 and gap > 10 * span
+        only_negative, repeated = value < 0 <= min(rest), self.counts[value] > 1
+        if abs(value) >= OVERLOAD:
+            nearest = max(
+                abs(other)
+                for other in self.counts
+                if abs(other) < abs(value) / 1e3 or other in rest
+            )
+            return abs(value) > 1e6 * nearest and len(self.counts) - len(rest) < 4 + KEPT
+        if not is_usual:
+            return repeated and only_negative and len(rest) > 3 and gap > 10 * span
         if len(rest) > 1 and rest[0] * rest[1] > 0 and 1 < value / rest[0] < 2 * rest[0] / rest[1]:
             return len(rest) > KEPT and gap > span  # Otherwise the next of a series of multiples.
         near = rest if len(self.counts) < 2 * KEPT else rest[: KEPT - 4]  # Known neighbours.
         steps = [abs(a - b) for a, b in pairwise(near)] or [abs(rest[0])]
-        return gap > 3 * max(steps) and (only_negative or gap > span / 10)
+        far = gap > span / 10 if repeated else gap > span and len(rest) > 1
+        return gap > 3 * max(steps) and (far or (only_negative and len(rest) > 2 - 2 * repeated))
