@@ -1,23 +1,35 @@
 """`polysweep predict`, `invert`, `limits` and `export`: put a saved model to work."""
 
 import math
+import os
+import re
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from polysweep.cli import common
+from polysweep.cli import common, model_tables
 from polysweep.errors import InputError
 
 if TYPE_CHECKING:
-    from polysweep.arrays import Array
-    from polysweep.data.reading import ReadOptions
-    from polysweep.fitting.model.model import Model, Prediction, Root
+    from polysweep.cli.answering import Request
+    from polysweep.fitting.model.model import Model
+    from polysweep.results.answers import Question
 
-ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model.json, or the folder it is in.")]
+_LIKE_A_VALUE = re.compile(r"[-+\d.,:/ TeE]+")
+
+
+def _for_a_file(help: str, metavar: str | None, *names: str) -> Any:
+    return Option(*names, help=help, metavar=metavar, rich_help_panel="A file of values")
+
+
+ModelFile = Annotated[
+    Path,
+    Argument(metavar="MODEL", help="A model.json or models.jsonl, or the folder it is in."),
+]
+Group = Annotated[str | None, Option(metavar="NAME", help="Of many curves, the one to use.")]
 NewSigma = Annotated[
     float | None,
     Option("--sigma", help="The error of a new reading, if not that of the fitted ones."),
@@ -28,24 +40,72 @@ Extrapolate = Annotated[
 Replicates = Annotated[
     int, Option(min=1, metavar="N", help="Each t is the mean of so many readings.")
 ]
+File = Annotated[
+    Path | None, _for_a_file("Answer each row of this file; - is standard input.", "FILE", "--file")
+]
+Out = Annotated[
+    Path | None,
+    _for_a_file(
+        "Write its rows and their answers to a .csv, .parquet or .xlsx; - prints CSV.",
+        "FILE",
+        "--out",
+    ),
+]
+Overwrite = Annotated[
+    bool, _for_a_file("Replace the file that --out names.", None, "--overwrite", "--force")
+]
+BySample = Annotated[
+    str | None, _for_a_file("Average the rows that have the same id in this column.", "COL", "--by")
+]
+GroupColumn = Annotated[
+    str | None,
+    _for_a_file(
+        "Of many curves, the column that names each row's; else the one they were fitted by.",
+        "COL",
+        "--group-column",
+    ),
+]
+XColumn = Annotated[
+    str | None, _for_a_file("The column of x: a name, or a position from 1.", "COL", "--x")
+]
+TColumn = Annotated[
+    str | None, _for_a_file("The column of t: a name, or a position from 1.", "COL", "--t", "--y")
+]
+Missing = Annotated[
+    list[str] | None,
+    _for_a_file("A value that stands for no reading (repeatable).", "VALUE", "--missing"),
+]
 
 
-def _load(model_file: Path) -> "Model":
+def _load(model_file: Path, group: str | None) -> "Model":
     from polysweep.results.model_file import load
 
-    return load(model_file)
+    return load(model_file, group)
 
 
-def _number(value: float) -> str:
-    return "unknown" if math.isnan(value) else f"{value:.15g}"
+def _answer_file(
+    model_file: Path, group: str | None, question: "Question", request: "Request"
+) -> None:
+    from polysweep.cli.answering import answer_file
+    from polysweep.results.model_file import load_any
+
+    models = load_any(model_file, group)
+    with common.saved_if_piped(request.file) as file:
+        answer_file(models, question, replace(request, file=file))
 
 
-def _interval(ends: Sequence[float], spell: Callable[[float], str]) -> str:
-    return "unknown" if math.isnan(ends[0]) else f"[{spell(ends[0])}, {spell(ends[1])}]"
-
-
-def _flag(extrapolated: bool) -> str:
-    return "extrapolated" if extrapolated else ""
+def _file_among(name: str, values: list[str], file: Path | None, **for_file: Any) -> Path | None:
+    """The file of values, if that is what was given. `for_file` are options that need one."""
+    if bool(values) == bool(file):
+        raise InputError(f"Give either values of {name} or --file.")
+    if len(values) == 1 and not _LIKE_A_VALUE.fullmatch(values[0]) and os.path.lexists(values[0]):
+        return Path(values[0])
+    for option, value in for_file.items():
+        if value and not file:
+            raise InputError(
+                f"--{option.replace('_', '-')} needs --file. Add it, or leave that out."
+            )
+    return file
 
 
 def predict(
@@ -53,99 +113,124 @@ def predict(
     values: Annotated[
         list[str] | None, Argument(metavar="X...", help="Numbers, dates, or one file of them.")
     ] = None,
-    file: Annotated[Path | None, Option(help="A file with a column of x.")] = None,
     level: common.Level = 0.95,
     sigma: NewSigma = None,
+    group: Group = None,
     as_json: common.Json = False,
-    x: common.X = None,
+    file: File = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    x: XColumn = None,
+    group_column: GroupColumn = None,
+    missing: Missing = None,
     sheet: common.Sheet = None,
+    rows: common.Rows = None,
+    decimal: common.Decimal = None,
     date_order: common.DateOrder = None,
 ) -> None:
     """Predict t at each x, with confidence and prediction intervals."""
-    from polysweep.data.reading import ReadOptions
+    from polysweep.data.reading import ReadOptions, parse_x
+    from polysweep.scales import Days
 
-    model = _load(model_file)
-    if bool(values) == bool(file):
-        raise InputError("Give either values of x or --file.")
-    options = ReadOptions(x=x, sheet=sheet, date_order=date_order)
-    found = model.intervals(_given_x(model, values or [], file, options), level, sigma)
+    values = values or []
+    if file := _file_among("x", values, file, out=out, group_column=group_column):
+        from polysweep.cli.answering import Request
+        from polysweep.results.answers import Predicting
+
+        options = ReadOptions(
+            x=x,
+            missing=tuple(missing or ()),
+            sheet=sheet,
+            rows=rows,
+            decimal=decimal,
+            date_order=date_order,
+        )
+        request = Request(file, options, out, overwrite, as_json, group_column)
+        return _answer_file(model_file, group, Predicting(level, sigma), request)
+
+    model = _load(model_file, group)
+    origin = model.x_scale.origin if isinstance(model.x_scale, Days) else None
+    found = model.intervals(parse_x(values, origin, date_order, model.labels.x_name), level, sigma)
     if as_json:
         for row in zip(*(column.tolist() for column in found), strict=True):
             common.print_json(dict(zip(found._fields, row, strict=True)))
     else:
-        common.say(*_prediction_table(model, found, level))
-
-
-def _given_x(
-    model: "Model", values: list[str], file: Path | None, options: "ReadOptions"
-) -> "Array":
-    from polysweep.data.reading import parse_x, read_x
-    from polysweep.scales import Days
-
-    origin = model.x_scale.origin if isinstance(model.x_scale, Days) else None
-    if file is None:
-        try:
-            return parse_x(values, origin, options.date_order)
-        except InputError:
-            if not (len(values) == 1 and Path(values[0]).exists()):
-                raise
-        file = Path(values[0])
-    return read_x(file, options, origin, model.labels.x_name)
-
-
-def _prediction_table(model: "Model", found: "Prediction", level: float) -> list[str]:
-    labels, percent = model.labels, f"{100 * level:g}%"
-    table = [(labels.x_name, labels.t_name, f"{percent} confidence", f"{percent} prediction", "")]
-    for x, t, curve, new, outside in zip(*(column.tolist() for column in found), strict=True):
-        confidence, prediction = (_interval(ends, "{:.10g}".format) for ends in (curve, new))
-        table.append((model.x_scale.text(x), _number(t), confidence, prediction, _flag(outside)))
-    return common.aligned(table)
+        flags = map(model_tables.flag, found.extrapolated)
+        common.say(*model_tables.predictions(model, level, found[:4], flags))
 
 
 def invert(
     model_file: ModelFile,
-    values: Annotated[list[float], Argument(metavar="T...", help="Measured values of t.")],
+    values: Annotated[
+        list[str] | None, Argument(metavar="T...", help="Measured values, or one file of them.")
+    ] = None,
     level: common.Level = 0.95,
     sigma: NewSigma = None,
     replicates: Replicates = 1,
     extrapolate: Extrapolate = False,
+    group: Group = None,
     as_json: common.Json = False,
+    file: File = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    t: TColumn = None,
+    by: BySample = None,
+    group_column: GroupColumn = None,
+    missing: Missing = None,
+    sheet: common.Sheet = None,
+    rows: common.Rows = None,
+    decimal: common.Decimal = None,
 ) -> None:
     """Find every x in the data's range that gives a measured t, with an interval."""
-    model = _load(model_file)
-    roots = model.invert(values, level, sigma, extrapolate=extrapolate, replicates=replicates)
+    values = values or []
+    if file := _file_among("t", values, file, out=out, by=by, group_column=group_column):
+        from polysweep.cli.answering import Request
+        from polysweep.data.reading import ReadOptions
+        from polysweep.results.answers import Inverting
+
+        options = ReadOptions(
+            t=t, missing=tuple(missing or ()), sheet=sheet, rows=rows, decimal=decimal
+        )
+        request = Request(file, options, out, overwrite, as_json, group_column, by, replicates)
+        return _answer_file(model_file, group, Inverting(level, sigma, extrapolate), request)
+
+    model, measured = _load(model_file, group), list(map(_measured, values))
+    roots = model.invert(measured, level, sigma, extrapolate=extrapolate, replicates=replicates)
     if as_json:
         for root in roots:
             flag = {"extrapolated": root.extrapolated} if extrapolate else {}
             common.print_json(root._asdict() | flag)
     elif roots:
-        common.say(*_root_table(model, roots, level))
+        common.say(*model_tables.roots(model, level, roots))
 
     span = " to ".join(model.x_scale.text(end) for end in model.x_range)
-    beyond = " Nor does the curve reach it beyond that range." if extrapolate else ""
+    beyond = " Nor does the curve reach it beyond that range."
+    if not extrapolate:
+        beyond = " --extrapolate looks beyond it."
     solved = {root.t for root in roots}
-    for t in values:
-        if t not in solved:
-            message = f"{_number(t)}: none. No x in the data's range, {span}, gives this value."
+    for value in measured:
+        if value not in solved:
+            message = f"{value:.15g}: none. No x in the data's range, {span}, gives this value."
             print(message + beyond, file=sys.stderr if as_json else sys.stdout)
 
 
-def _root_table(model: "Model", roots: list["Root"], level: float) -> list[str]:
-    spell = model.x_scale.text
-    table = [(model.labels.t_name, model.labels.x_name, f"{100 * level:g}% interval", "")]
-    for root in roots:
-        interval = _interval(root.interval, spell)
-        table.append((_number(root.t), spell(root.x), interval, _flag(root.extrapolated)))
-    return common.aligned(table)
+def _measured(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(
+            f"{text!r} is not an option, a file or a number such as 2.5. Check its spelling."
+        ) from None
 
 
 def limits(
     model_file: ModelFile,
     level: Annotated[float, Option(help="The confidence that each limit is set at.")] = 0.95,
+    group: Group = None,
     as_json: common.Json = False,
 ) -> None:
     """Find the decision, detection and quantification limits of a calibration."""
-    model = _load(model_file)
+    model = _load(model_file, group)
     found = asdict(model.limits(level))
     notes = found.pop("notes")
     if as_json:
@@ -163,11 +248,13 @@ def export(
     to: Annotated[Literal["python", "c", "excel", "latex"], Option(help="What to write.")],
     cell: Annotated[str, Option(help="For excel: the cell that holds x.")] = "A1",
     name: Annotated[str, Option(help="For python and c: the function's name.")] = "predict",
+    group: Group = None,
 ) -> None:
     """Print the model as a function, a spreadsheet formula or an equation."""
     from polysweep.render import exports
+    from polysweep.results.model_file import load_any
 
-    text = exports.export(_load(model_file), to, cell, name)
+    text = exports.export(load_any(model_file, group), to, cell, name)
     # Compilers read UTF-8, whatever the terminal's encoding is.
     sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
     sys.stdout.buffer.flush()
