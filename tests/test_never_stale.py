@@ -9,7 +9,8 @@ from commands import EXAMPLE, contents, copy_project, edit, jobs_in, snakemake
 
 CONFIG = """
 studies:
-  made: {title: One, generator: {seed: 1}, replicates: {count: 5}, show: {figures: [data, evidence]}}
+  made: {title: One, generator: {seed: 1}, replicates: {count: 5},
+    show: {figures: [data, evidence]}}
   read: {file: rows.csv, grid: {max_degree: 9}, show: {figures: [fit]}}
 """
 SHOWING = ["tabulate", "draw", "report"]

@@ -99,5 +99,7 @@ rule lot_report:
         study=settings_without(),
         digests=file_digests,
         code=digests.of_code("lot_report"),
+    message:
+        "Writing the report of {wildcards.study}"
     script:
         "../scripts/lot_report.py"

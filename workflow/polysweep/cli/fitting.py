@@ -17,6 +17,7 @@ from polysweep.study.catalogue import many_curves
 from polysweep.study.settings import Study
 
 if TYPE_CHECKING:
+    from polysweep.data.datasets import Dataset
     from polysweep.fitting.model.model import Model
 
 _LARGEST_LN_LAMBDA = 600
@@ -130,13 +131,27 @@ def _fit_degree(study: Study, ln_lambdas: list[float], as_json: bool) -> None:
             loss=grid.loss[0],
             through_origin=grid.through_origin,
         )
-    if as_json:
-        for model, value in zip(models, ln_lambdas, strict=True):
-            common.print_json(to_dict(model) | {"ln_lambda": value})
-        return
-    common.say(dataset.reading.describe(), f"Minimising {models[0].objective}.")
+        lines = [] if as_json else _account(dataset, models, ln_lambdas)
+    common.say(*lines)
+    for model, value in zip(models, ln_lambdas, strict=True) if as_json else ():
+        common.print_json(to_dict(model) | {"ln_lambda": value})
+
+
+def _account(dataset: "Dataset", models: list["Model"], ln_lambdas: list[float]) -> list[str]:
+    from polysweep.fitting.choose.tolerance import largest_residual
+    from polysweep.render import sentences
+    from polysweep.render.words import x_name
+
+    assert dataset.reading
+    first = models[0]
+    about = [dataset.reading.describe(), sentences.noise(first), f"Minimising {first.objective}."]
+    lines = [line for line in about if line]
     for model, value in zip(models, ln_lambdas, strict=True):
-        common.say("", f"Degree {degree}, ln λ = {value:g}", *_weights(model), *_quality(model))
+        size, x = largest_residual(dataset.rows, model)
+        lines += ["", f"Degree {model.degree}, ln λ = {value:g}", *_weights(model)]
+        lines += [sentences.written_out(model), sentences.quality(model)]
+        lines.append(f"Largest residual {size:.4g}, at {x_name(model)} = {model.x_scale.text(x)}.")
+    return lines
 
 
 def _figure(value: float) -> str:
@@ -144,21 +159,10 @@ def _figure(value: float) -> str:
 
 
 def _weights(model: "Model") -> list[str]:
+    x = f"({model.x_scale.describe('x')})" if model.x_scale.is_transform else "x"
     rows = [("", "power", "weight", "standard error")]
     for power, weight in enumerate(model.weights.tolist()):
         rows.append(
-            (f"w{power}", f"x^{power}", repr(weight), _figure(model.standard_errors[power]))
+            (f"w{power}", f"{x}^{power}", repr(weight), _figure(model.standard_errors[power]))
         )
     return common.aligned(rows)
-
-
-def _quality(model: "Model") -> list[str]:
-    from polysweep.render.exports import equation
-
-    found = model.uncertainty
-    line = (
-        f"Residual standard deviation {_figure(found.residual_sd)}, R² {_figure(found.r_squared)}"
-    )
-    if model.objective.weighted:
-        line += f", χ²/dof {_figure(found.chi2_per_dof)}"
-    return [equation(model), line]
