@@ -9,7 +9,9 @@ import numpy as np
 from polysweep.analysis.sweep import wishes_of
 from polysweep.analysis.textbook import fit_degree
 from polysweep.arrays import Array
-from polysweep.data.datasets import Dataset
+from polysweep.data.datasets import AsRead, Dataset
+from polysweep.analysis.points import marked_rows
+from polysweep.fitting.preparation import Status
 from polysweep.data.files import Say
 from polysweep.data.lot import LotRows
 from polysweep.errors import InputError
@@ -116,10 +118,12 @@ def _flagged_points(study: Study, rows: LotRows, table: flags.Table) -> LotPoint
 
 
 def _points(group: int, dataset: Dataset, model: Model | None, origin: str | None) -> LotPoints:
-    count = dataset.rows.count
-    aside = model.set_aside[:MOST_POINTS] if model else np.empty(0, np.int64)
-    indices = np.union1d(np.arange(0, count, -(-count // MOST_POINTS)), aside)
-    found = dataset.as_read(indices)
+    parts, stride = [], -(-dataset.rows.count // MOST_POINTS)
+    for chunk in marked_rows(dataset, model) if model else dataset.all_rows():
+        used = np.flatnonzero(chunk.status == Status.USED)[::stride]
+        aside = np.flatnonzero(chunk.status == Status.SET_ASIDE)[:MOST_POINTS]
+        parts.append(chunk.take(np.union1d(used, aside)))
+    found = AsRead.stack(parts)
     residuals = found.t - (model(found.x) if model else np.nan)
     x = _on_the_lots_axis(found.x, dataset.reading and dataset.reading.x_origin, origin)
-    return LotPoints(np.full(x.size, group), x, found.t, residuals, np.isin(indices, aside))
+    return LotPoints(np.full(x.size, group), x, found.t, residuals, found.status != Status.USED)

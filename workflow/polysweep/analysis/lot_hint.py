@@ -1,10 +1,9 @@
 """Whether a file that was fitted as one curve has a column that splits it into several."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
-from polysweep.arrays import Array, Indices
+from polysweep.arrays import Array
+from polysweep.data.reading import Sampled
 from polysweep.fitting.model.model import Model
 
 FEWEST_ROWS = 4  # of a group, on average
@@ -14,11 +13,9 @@ PLAINLY = 4.0  # times less variance about the groups' own curves
 ROUNDING = 1e-10  # of t
 
 
-def splitting_column(
-    model: Model, x: Array, t: Array, columns: Mapping[str, np.ndarray]
-) -> str | None:
-    """The one that explains most of the residuals. Each has a code for each of these rows."""
-    u, y = model.x_scale.forward(x), model.t_scale.forward(t)
+def splitting_column(model: Model, sample: Sampled) -> str | None:
+    """The one that explains most of the residuals."""
+    u, y = model.x_scale.forward(sample.x), model.t_scale.forward(sample.t)
     low, high = model.fitted_range
     used = (u >= low) & (u <= high) & np.isfinite(y)
     if low == high or not used.any():
@@ -27,12 +24,12 @@ def splitting_column(
     if np.abs(residuals).max() <= ROUNDING * size:
         return None
     u = (u[used] - low) / (high - low)
-    left = {name: _left(u, residuals / size, codes[used]) for name, codes in columns.items()}
+    left = {name: _left(u, residuals / size, codes[used]) for name, codes in sample.columns.items()}
     best = min(left, key=left.__getitem__, default=None)
     return best if best is not None and left[best] < 1 / PLAINLY else None
 
 
-def _left(u: Array, residuals: Array, codes: Indices) -> float:
+def _left(u: Array, residuals: Array, codes: np.ndarray) -> float:
     """The share of the variance that a curve for each group leaves; 1 if chance could do that."""
     _, group, sizes = np.unique(codes, return_inverse=True, return_counts=True)
     if not 1 < sizes.size <= u.size / FEWEST_ROWS:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from polysweep.analysis.levels import levels_of
+from polysweep.analysis.lot_hint import splitting_column
 from polysweep.analysis.points import picture_of, points_of, with_far
 from polysweep.analysis.sweep import Sweep, sweep_study
 from polysweep.arrays import Array
@@ -52,6 +53,7 @@ def analyse_measured(study: Study, datasets: Datasets) -> Outcome:
         far_rows=picture.far_rows,
         half_widths=_half_widths(bands),
         utc=main.reading.utc,
+        splitting_column=main.other_columns and splitting_column(model, main.other_columns()),
     )
     curves = _curves(bands, main.name, selection.chosen)
     return Outcome(model, sweep.table, findings, curves, picture.points, picture.density, levels)

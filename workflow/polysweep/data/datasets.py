@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from polysweep.arrays import Array, Indices
 from polysweep.data.files import Say, read_file
 from polysweep.data.generators import true_curve
-from polysweep.data.reading import Chunk, Reading, chunks, numbered_chunks
+from polysweep.data.reading import Chunk, Reading, Sampled, chunks, numbered_chunks, other_columns
 from polysweep.data.store import Columns, Sample, StrPath, read_record, read_table
 from polysweep.errors import InputError
 from polysweep.fitting.model.model import Labels, Model
@@ -42,6 +42,7 @@ class Dataset:
     prepared: Prepared
     reading: Reading | None = None  # None for generated rows
     numbered: Callable[[], Iterable[Chunk]] = tuple
+    other_columns: Callable[[], Sampled] | None = None
 
     @property
     def rows(self) -> Rows:
@@ -119,9 +120,10 @@ def _streamed(
     numbered = partial(numbered_chunks, path, spool, reading)
     plain = partial(chunks, path, spool, reading)
     try:
-        return dataset_of(name, numbered, reading, preparation, say, plain)
+        dataset = dataset_of(name, numbered, reading, preparation, say, plain)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
+    return replace(dataset, other_columns=partial(other_columns, path, reading))
 
 
 def dataset_of(

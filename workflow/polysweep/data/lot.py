@@ -23,6 +23,7 @@ from polysweep.errors import InputError
 from polysweep.fitting.groups.grouped import order_by
 from polysweep.limits import SMALL_ROWS
 from polysweep.scales import Days
+from polysweep.study.preparation import Preparation
 from polysweep.study.settings import Study
 
 
@@ -31,14 +32,16 @@ def opened_lot(study: Study, folder: Path, scratch: Path, say: Say) -> Iterator[
     """From what `read_files` left in `folder`."""
     reading = read_record(folder / "train.json", Reading)
     with tempfile.TemporaryFile(dir=scratch) as file:
-        lot = LotRows(study, reading, file)
+        lot = LotRows(reading, study.prepare, file)
         lot.deal(numbered_chunks(study.sources["train"], folder / "train.parquet", reading), say)
         yield lot
 
 
 class LotRows:
-    def __init__(self, study: Study, reading: Reading, file: BinaryIO):
-        self.reading, self._study, self._file = reading, study, file
+    def __init__(self, reading: Reading, preparation: Preparation, file: BinaryIO):
+        self.reading, self._preparation, self._file = reading, preparation, file
+        by = reading.options.by
+        self.by = None if by is None or by.isdecimal() else by  # A position says nothing of another file.
         self.names = [group.name for group in reading.groups]
         self.sizes = np.array([group.rows for group in reading.groups], np.int64)
         self._starts = np.concatenate([[0], self.sizes.cumsum()])
@@ -52,7 +55,7 @@ class LotRows:
 
     def deal(self, chunks: Iterable[Chunk], say: Say) -> None:
         next_rows, done = self._starts[self._first_groups[:-1]], 0
-        exclude = self._study.prepare.exclude
+        exclude = self._preparation.exclude
         for chunk in chunks:
             assert chunk.groups is not None
             records = np.empty(chunk.x.size, self._record)
@@ -78,16 +81,16 @@ class LotRows:
 
     def dataset(self, group: int) -> Dataset:
         """What a file of these rows alone would give. It is quickest to ask in order."""
-        found, options = self.reading.groups[group], self._study.file and self._study.file.options
+        found = self.reading.groups[group]
         if found.fault:
             raise InputError(found.fault)
         reading = replace(self.reading, rows_used=found.rows, rows_dropped=found.dropped, groups=[])
-        if options and options.by is None:
+        if reading.options.by is None:
             reading = replace(reading, t_name=found.name)
         origin = reading.x_origin and Days(reading.x_origin).inverse(self._earliest[group]).item()
         if origin:
             reading = replace(reading, x_origin=origin.isoformat().removesuffix("T00:00:00"))
-        preparation = self._study.prepare
+        preparation = self._preparation
         if preparation.exclude:
             preparation = replace(preparation, exclude=tuple(self._excluded.get(group, ())))
         return dataset_of("train", partial(self._chunks, group, reading), reading, preparation)

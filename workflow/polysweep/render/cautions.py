@@ -1,5 +1,8 @@
 """What a reader should know before relying on a model."""
 
+import shlex
+
+from polysweep.escaping import printable
 from polysweep.render.words import counted, listed, ln_text, row_text, t_name, x_name
 from polysweep.results.outcome import Outcome
 from polysweep.study.settings import Study
@@ -7,7 +10,14 @@ from polysweep.study.settings import Study
 
 def cautions(study: Study, outcome: Outcome) -> list[str]:
     """The gravest first."""
-    return _on_the_fit(study, outcome) + _on_rows(outcome) + _on_the_grid(study, outcome)
+    notes = _on_the_fit(study, outcome) + _on_rows(outcome) + _on_the_grid(study, outcome)
+    if column := printable(outcome.findings.splitting_column or ""):
+        notes.insert(
+            0,
+            f"The column {column} splits these rows into different curves, which are pooled "
+            f"here. For a curve each, add --by {shlex.quote(column)}.",
+        )
+    return notes
 
 
 def _on_the_fit(study: Study, outcome: Outcome) -> list[str]:

@@ -165,5 +165,6 @@ class Findings:
     far_rows: int = 0  # so far from the curve that a plot which held them would show nothing else
     half_widths: HalfWidths | None = None
     utc: bool = False  # x held times with zones.
+    splitting_column: str | None = None  # Its values sort the rows into different curves.
     # Of generated data:
     lesson: Lesson | None = None
