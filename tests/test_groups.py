@@ -2,9 +2,8 @@
 
 import numpy as np
 import pandas as pd
-import pytest
-
 import polysweep
+import pytest
 from polysweep.fitting.groups import choosing
 from polysweep.results.model_file import to_dict
 

@@ -153,7 +153,8 @@ def test_run_writes_a_row_and_a_model_for_each_group(built):
     fits = polysweep.fit_groups(rows.x, rows.t, rows.id)
     frame = fits.to_frame()
     assert list(table["000"]) == list(frame)
-    assert [row["reason"] for row in table.values()] == list(frame.reason)
+    assert [row["reason"].split(" (line")[0] for row in table.values()] == list(frame.reason)
+    assert table["017"]["reason"].endswith("(line 419)")
     assert [float(row["w1"] or "nan") for row in table.values()] == pytest.approx(
         list(frame.w1), rel=0, abs=0, nan_ok=True
     )

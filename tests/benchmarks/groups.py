@@ -56,7 +56,9 @@ def against_peers():
     peers = {
         "NumPy's batched QR": batched_qr,
         "polars-ds": by_polars,
-        "A loop over `np.polyfit`": lambda: [np.polyfit(*g, DEGREE) for g in zip(x, t, strict=True)],
+        "A loop over `np.polyfit`": lambda: [
+            np.polyfit(*g, DEGREE) for g in zip(x, t, strict=True)
+        ],
         "pandas `groupby`": by_pandas(rows),
     }
     for name, peer in peers.items():
@@ -76,7 +78,12 @@ def growth(scratch):
             alone = best_time(ours(rows, degree))
             pin = [str(degree)] if degree else []
             seconds, memory = measured(sys.executable, "-c", FIT_GROUPS, path, *pin)
-            row(f"{count:,} groups, {words}", duration(alone), duration(seconds), f"{memory:.0f} MiB")
+            row(
+                f"{count:,} groups, {words}",
+                duration(alone),
+                duration(seconds),
+                f"{memory:.0f} MiB",
+            )
 
 
 def runs(scratch):

@@ -6,12 +6,11 @@ from contextlib import suppress
 
 import numpy as np
 
+from polysweep.analysis.points import marked_rows
 from polysweep.analysis.sweep import wishes_of
 from polysweep.analysis.textbook import fit_degree
 from polysweep.arrays import Array
 from polysweep.data.datasets import AsRead, Dataset
-from polysweep.analysis.points import marked_rows
-from polysweep.fitting.preparation import Status
 from polysweep.data.files import Say
 from polysweep.data.lot import LotRows
 from polysweep.errors import InputError
@@ -19,9 +18,10 @@ from polysweep.fitting.choose.automatic import choose_model
 from polysweep.fitting.groups import flags
 from polysweep.fitting.groups.measures import Measures
 from polysweep.fitting.model.model import Model
+from polysweep.fitting.preparation import Status
 from polysweep.limits import MAX_DEGREE
 from polysweep.results.lot import LotFindings, LotOutcome, LotPoints, Outlines
-from polysweep.scales import Days
+from polysweep.scales import Days, Scale
 from polysweep.study.settings import Study
 
 MOST_OUTLINES = 10_000  # Of more groups than this, an even sample is drawn.
@@ -89,14 +89,14 @@ def _model_of(study: Study, dataset: Dataset) -> Model:
     )[0]
 
 
-def _on_the_lots_axis(x: Array, own_origin: str | None, origin: str | None) -> Array:
+def _on_the_lots_axis(x: Array, own: Scale, origin: str | None) -> Array:
     """Each group counts days from its own first date."""
-    return x + Days(origin).forward(own_origin) if origin and own_origin else x
+    return x + Days(origin).forward(own.origin) if origin and isinstance(own, Days) else x
 
 
 def _outline(model: Model, origin: str | None) -> tuple[Array, Array]:
     u = np.linspace(*model.fitted_range, OUTLINE_POINTS)
-    x = _on_the_lots_axis(model.x_scale.number(u), getattr(model.x_scale, "origin", None), origin)
+    x = _on_the_lots_axis(model.x_scale.number(u), model.x_scale, origin)
     return x, model.t_scale.number(model.curve(u))
 
 
@@ -125,5 +125,5 @@ def _points(group: int, dataset: Dataset, model: Model | None, origin: str | Non
         parts.append(chunk.take(np.union1d(used, aside)))
     found = AsRead.stack(parts)
     residuals = found.t - (model(found.x) if model else np.nan)
-    x = _on_the_lots_axis(found.x, dataset.reading and dataset.reading.x_origin, origin)
+    x = _on_the_lots_axis(found.x, dataset.rows.x_scale, origin)
     return LotPoints(np.full(x.size, group), x, found.t, residuals, found.status != Status.USED)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class LotRows:
     def __init__(self, reading: Reading, preparation: Preparation, file: BinaryIO):
         self.reading, self._preparation, self._file = reading, preparation, file
         by = reading.options.by
-        self.by = None if by is None or by.isdecimal() else by  # A position says nothing of another file.
+        self.by = by if by and not by.isdecimal() else None  # as a name, for other files
         self.names = [group.name for group in reading.groups]
         self.sizes = np.array([group.rows for group in reading.groups], np.int64)
         self._starts = np.concatenate([[0], self.sizes.cumsum()])
@@ -87,9 +87,9 @@ class LotRows:
         reading = replace(self.reading, rows_used=found.rows, rows_dropped=found.dropped, groups=[])
         if reading.options.by is None:
             reading = replace(reading, t_name=found.name)
-        origin = reading.x_origin and Days(reading.x_origin).inverse(self._earliest[group]).item()
-        if origin:
-            reading = replace(reading, x_origin=origin.isoformat().removesuffix("T00:00:00"))
+        if reading.x_origin:
+            first: Any = Days(reading.x_origin).inverse(self._earliest[group]).item()
+            reading = replace(reading, x_origin=first.isoformat().removesuffix("T00:00:00"))
         preparation = self._preparation
         if preparation.exclude:
             preparation = replace(preparation, exclude=tuple(self._excluded.get(group, ())))

@@ -152,7 +152,7 @@ def find_layout(head: list[Row], options: ReadOptions, lines: range, aligned: bo
             Role.NAMES
             if _holds(cells, asked) or (line == rows[0][0] and _counts_columns(cells))
             else shape.role(cells)
-        )  # noqa: E501
+        )
         if role == Role.NAMES:
             heading = spelt(cells)
         elif role == Role.DATA:

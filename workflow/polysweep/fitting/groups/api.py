@@ -14,9 +14,9 @@ from polysweep.fitting.api import one_value, preparation_of, prepare
 from polysweep.fitting.choose.automatic import choose_model
 from polysweep.fitting.choose.wishes import Wishes
 from polysweep.fitting.groups.choosing import choose_groups
-from polysweep.fitting.groups.fits import GroupFits, Method, Plan
+from polysweep.fitting.groups.fits import GroupFits, Method
 from polysweep.fitting.groups.grouped import Grouped, order_by
-from polysweep.fitting.groups.solving import NOT_FITTED
+from polysweep.fitting.groups.solving import NOT_FITTED, Plan
 from polysweep.fitting.model.model import Labels, Model
 from polysweep.fitting.noise.textbook import textbook_model
 from polysweep.fitting.preparation import Prepared, Status, by_index

@@ -115,19 +115,22 @@ class _Inspection:
             faults = [*self._too_little(), *self._flat()]
             # Now and then a healthy group loses a row, as its other rows happen to agree well.
             gross = ~(lot.farthest * self.scatter / self.noise < BY_CHANCE) & (lot.set_aside > 0)
-            faults += [
-                (g, f"rows set aside: {lot.set_aside[g]:,} far from the curve")
-                for g in _where(gross)
-            ]
+            faults += [(g, f"rows set aside: {self._aside(g)}") for g in _where(gross)]
             faults += [
                 (g, f"beyond --max-error: off by {lot.max_error[g]:.4g}, against {max_error:g}")
                 for g in ([] if max_error is None else _where(lot.max_error > max_error))
             ]
             faults += self._noisy()
         return faults, [
-            (g, f"left out {lot.set_aside[g]:,} of its rows, though within the lot's scatter")
+            (g, f"left out {self._aside(g)}, though within the lot's scatter")
             for g in _where((lot.set_aside > 0) & ~gross)
         ]
+
+    def _aside(self, group: int) -> str:
+        count, lines = int(self.lot.set_aside[group]), self.lot.lines.get(group, [])
+        text = f"{count:,} outlier{'s' * (count > 1)}"
+        listed = ", ".join(map(str, lines)) + ", ..." * (count > len(lines))
+        return f"{text} (line{'s' * (count > 1)} {listed})" if lines else text
 
     def _too_little(self) -> Iterator[Finding]:
         lot, terms = self.lot, self.terms

@@ -12,6 +12,7 @@ from polysweep.limits import MAX_DEGREE
 from polysweep.scales import Scale
 
 MOST_LEVELS = MAX_DEGREE + 1  # Distinct x are counted no further.
+MOST_LINES = 5
 _SUMS = 2  # A tally holds so many sums, and then maxima.
 
 
@@ -32,10 +33,11 @@ class Measures:
         self.swing = np.full(count, np.nan)  # the range of the curve over the rows
         self.t_range = np.full((count, 2), np.nan)
         self.refusals: dict[int, str] = {}
+        self.lines: dict[int, list[int]] = {}  # the first few that were set aside, of a file
 
     @property
     def dof(self) -> Indices:
-        return self.rows - (self.degree + 1 - self.origin)
+        return np.asarray(self.rows - (self.degree + 1 - self.origin))
 
     def enter(self, group: int, model: Model, rows: Rows) -> None:
         """`rows` include those that the model set aside."""
@@ -55,6 +57,8 @@ class Measures:
         self.degree[group], self.residual_sd[group] = model.degree, model.residual_sd
         self.levels[group] = rows.distinct(MOST_LEVELS, skip_zero=False)
         self._enter_tally(group, tally)
+        if model.set_aside_lines.size:
+            self.lines[group] = model.set_aside_lines[:MOST_LINES].tolist()
 
     def enter_all(self, grouped: Grouped, done: Mask, fitted: Array, t_scale: Scale) -> None:
         """The `done` groups at once, from the curve at each row. Their degrees must be in place."""

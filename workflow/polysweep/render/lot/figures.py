@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.dates import date2num
 from matplotlib.figure import Figure
 
 from polysweep.arrays import Array, Mask
@@ -28,6 +27,7 @@ CURVES_BEHIND = 12  # a flagged group, for comparison
 MOST_WEIGHTS = 11
 MOST_BARS = 30
 LONGEST_NAME = 20
+_EPOCH = "1970-01-01"  # from which matplotlib counts days
 ROW_SIZE = 9.0, 2.3  # inches, of a flagged group's two panels
 
 
@@ -114,7 +114,7 @@ def _name(outcome: LotOutcome, group: int) -> str:
 
 def _along(outcome: LotOutcome, x: Array) -> Array:
     origin = outcome.findings.x_origin
-    return np.asarray(date2num(Days(origin).inverse(x))) if origin else x
+    return x + Days(_EPOCH).forward(origin) if origin else x
 
 
 def _overlay(axes: Axes, outcome: LotOutcome, groups: Mask, **look: Any) -> None:

@@ -55,7 +55,7 @@ def degrees(outcome: LotOutcome) -> str:
     parts += [f"{degree} in {count:,}" for degree, count in others[: MOST_DEGREES - 1]]
     if rest := sum(count for _, count in others[MOST_DEGREES - 1 :]):
         parts.append(f"another in {rest:,}")
-    return f"The degree is {', '.join(parts)}. --degree gives all the same one."
+    return f"The degree is {', '.join(parts)}. Use --degree to give them all one."
 
 
 def meaning(outcome: LotOutcome) -> str:
