@@ -171,8 +171,8 @@ def test_the_page_sorts_and_searches_its_table(built, visit):  # noqa: F811
         assert "244 pass" in page.inner_text(".finding")
         assert len(column(1)) == 200 and HOSTILE in column(1)[:6]
         page.click("#more")
-        page.click("#groups th:nth-child(5)")
-        gains = [float(cell) for cell in column(5) if cell]
+        page.click("#groups th:nth-child(7)")
+        gains = [float(cell) for cell in column(7) if cell]
         assert gains == sorted(gains) and len(gains) == 248
         page.fill("#find", "FLAT")
         assert sorted(column(1)) == ["007", "011"]

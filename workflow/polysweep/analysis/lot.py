@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -71,7 +72,7 @@ def analyse_lot(
         file.x_origin,
         model.x_scale.describe(file.x_name),
         model.t_scale.describe(file.t_name),
-        str(model.objective),
+        str(replace(model.objective, weighted=bool(file.sigma_name or study.prepare.weight))),
         tuple(drawn.tolist()),
     )
     x, t = outlines[:, shown].reshape(2, -1)

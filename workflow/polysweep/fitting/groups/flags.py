@@ -136,12 +136,16 @@ class _Inspection:
         lot, terms = self.lot, self.terms
         # A lot of two-point calibrations is sound, though no group has a row to spare.
         needed = max(terms + bool(np.median(lot.rows) > terms), 2 - lot.origin)
+        why = " to be checked" * (needed > terms)
         few_x = self.fitted & (lot.levels < terms)
         for g in _where(~self.fitted | (lot.rows < needed) | few_x):
             if not lot.rows[g] and g not in lot.refusals:
                 yield g, "no data"
             elif 0 < lot.rows[g] < needed:
-                yield g, f"too few rows: {lot.rows[g]}, where degree {self.degree} needs {needed}"
+                yield (
+                    g,
+                    f"too few rows: {lot.rows[g]}, where degree {self.degree} needs {needed}{why}",
+                )
             elif self.chosen and 0 < lot.rows[g] < FEWEST_ROWS:
                 yield g, f"too few rows: {lot.rows[g]}, where choosing a degree needs {FEWEST_ROWS}"
             elif few_x[g]:

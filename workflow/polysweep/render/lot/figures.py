@@ -70,7 +70,8 @@ def weight_spread(outcome: LotOutcome) -> Figure:
         axes.stairs(np.histogram(values, edges)[0], edges, fill=True, color=BLUE, label="groups")
         if others.any():
             marks = np.clip(outcome.table[name][others][:MOST_VECTOR_CURVES], edges[0], edges[-1])
-            axes.plot(marks, np.zeros(marks.size), "^", label="flagged", **FAR)
+            height = np.full(marks.size, axes.get_ylim()[1] / 20)
+            axes.plot(marks, height, "v", label="flagged", **FAR)
         axes.set_xlabel(name.replace("_", " "))
         axes.locator_params(axis="x", nbins=3)
         axes.locator_params(axis="y", integer=True)
@@ -99,6 +100,7 @@ def flagged(outcome: LotOutcome) -> Figure:
             if aside.any():
                 axes.plot(x[aside], heights[aside], "X", label="set aside", **FAR)
         right.sharex(left)
+        right.set_visible(bool(np.isfinite(points.residual).any()))
         left.set_title(f"{name}: {kind_of(outcome.table['reason'][group])}", loc="left", size=11)
         right.set_title(f"{name}: residuals", loc="left", size=11)
         _name_axes(left, outcome, outcome.findings.t_name)

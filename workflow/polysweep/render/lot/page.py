@@ -10,6 +10,7 @@ from polysweep.escaping import printable
 from polysweep.fitting.groups.flags import verdict
 from polysweep.render import report
 from polysweep.render.lot import summary
+from polysweep.render.table_formats import Table
 from polysweep.results.lot import LotOutcome
 from polysweep.study.catalogue import figures_of
 from polysweep.study.command import repeat_command
@@ -28,9 +29,13 @@ def save_lot_report(
 ) -> None:
     pages, found = report.environment(), outcome.findings
     pages.loader = jinja2.FileSystemLoader([Path(__file__).parent, Path(report.__file__).parent])
-    pages.filters["isolated"] = printable
+    pages.filters.update(isolated=str, printable=printable)
     listed = np.argsort(~outcome.flagged, kind="stable")[:MOST_ROWS]
-    table = summary.groups_table(outcome).take(listed)
+    group, rows, degree, *weights, sd, largest, status, reason = summary.groups_table(
+        outcome
+    ).columns
+    # The weights may run off the page, so the errors come before them.
+    table = Table([group, rows, degree, sd, largest, *weights, status, reason]).take(listed)
     name, digest = study.sources["train"].name, provenance.hashes["train"]
     pages.globals.update(
         study=study,
