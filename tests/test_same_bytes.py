@@ -2,6 +2,8 @@
 
 import platform
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 from commands import EXAMPLE, call, contents, copy_project, polysweep, snakemake
@@ -47,6 +49,12 @@ def differing(first, second):
 def test_the_default_build(results, tmp_path, elsewhere):
     snakemake(cwd=tmp_path, cores=1, env=elsewhere)
     assert differing(results, tmp_path / "results") == []
+
+
+def test_every_kind_of_fit(elsewhere):
+    program = sys.executable, Path(__file__).with_name("same_bytes_program.py")
+    here = call(*program).splitlines()
+    assert len(here) > 20 and here == call(*program, env=elsewhere).splitlines()
 
 
 def test_a_users_study_and_verify(tmp_path, elsewhere):

@@ -21,7 +21,7 @@ from polysweep.fitting.noise.levels import (
     frame_of,
     heights,
 )
-from polysweep.fitting.solve.at_once import within_limits
+from polysweep.fitting.solve.kernels.at_once import within_limits
 from polysweep.fitting.solve.kernels.columns import extent
 from polysweep.fitting.solve.kernels.lanes import inline
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from polysweep.arrays import Array, Indices, Mask
 from polysweep.fitting.groups.grouped import Grouped
-from polysweep.fitting.solve.at_once import solve_at_once
+from polysweep.fitting.solve.kernels.at_once import solve_at_once
 from polysweep.fitting.solve.kernels.columns import extent
 from polysweep.fitting.solve.kernels.lanes import kernel
 from polysweep.fitting.solve.kernels.moments import SQUARE

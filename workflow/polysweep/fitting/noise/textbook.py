@@ -18,14 +18,13 @@ from polysweep.fitting.model.noise import Noise, WeightLaw
 from polysweep.fitting.noise.forms import About, band_form, even_centres, from_basis, stable_form
 from polysweep.fitting.noise.profile import sigma_profile
 from polysweep.fitting.noise.uncertainty import estimate, solve_for_statistics
-from polysweep.fitting.solve.at_once import fit_at_once
 from polysweep.fitting.solve.basis import Basis
 from polysweep.fitting.solve.fits import Cell, Fits, solve
+from polysweep.fitting.solve.kernels.at_once import fit_at_once
+from polysweep.fitting.solve.kernels.columns import has_no_gaps
 from polysweep.fitting.solve.objective import Objective
 from polysweep.fitting.solve.problem import Problem
 from polysweep.fitting.solve.single import (
-    FEW_ROWS,
-    WELL_SPREAD,
     Polynomials,
     Single,
     Statistics,
@@ -117,7 +116,7 @@ def _record(
 
 def _centres(problem: Problem, degree: int, condition: float) -> Callable[[], list[float]]:
     basis = problem.basis
-    if problem.rows.count > FEW_ROWS and condition < WELL_SPREAD:
+    if has_no_gaps(problem.rows.count, condition):
         return lambda: even_centres(basis, degree)
     centres = leja_points(problem.rows, degree, basis.origin)
     return lambda: centres

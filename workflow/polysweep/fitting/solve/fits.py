@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from polysweep import digits
 from polysweep.arrays import Array, Indices, Mask
 from polysweep.errors import InputError
-from polysweep.fitting.solve.kernels.solve import RISK
+from polysweep.fitting.solve.kernels.solve import RISK, SAFE_RISK
 from polysweep.fitting.solve.precise import Solution, solve_precisely
 from polysweep.fitting.solve.problem import Padded, Problem
 from polysweep.limits import MAX_DIGITS
 
-SAFE_RISK = 0.5  # The error bound may be this much of the error allowed.
 _SAME_LAMBDA = 1e-12  # A λ this close to one of the grid's, relatively, is taken to mean it.
 _PAIR_DIGITS = 40  # enough to fill a double-double
 

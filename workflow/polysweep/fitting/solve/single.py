@@ -12,11 +12,6 @@ from polysweep.fitting.solve.kernels.solve import CONDITION
 from polysweep.fitting.solve.kernels.statistics import nested, statistics
 from polysweep.fitting.solve.rows import Rows
 
-WELL_SPREAD = 1e8  # Below this condition, the rows leave no gap that a nested form must avoid.
-FEW_ROWS = 64  # Searching so few for centres costs nothing.
-
-KernelStatistics = tuple[bool, tuple[float, float, float, float, float], Array, Array, Array, Array]
-
 
 class Statistics(NamedTuple):
     """Those of a textbook fit. Sums weight each row by (unit/σ)²."""

@@ -1,12 +1,16 @@
 """Quick looks at one column of numbers."""
 
 import numpy as np
+from numba.extending import register_jitable
 
 from polysweep.arrays import Array
 from polysweep.fitting.solve.kernels.lanes import WIDTH, kernel, larger, splat, stir, store, take
 
 _MANTISSA = (1 << 52) - 1
 _ODD = 0x5851F42D4C957F2D  # Multiplying by it, with overflow, loses nothing.
+_LOW, _HIGH, _STIRRED = range(3)
+_WELL_SPREAD = 1e8  # Below this condition, the rows leave no gap that a nested form must avoid.
+_FEW_ROWS = 64  # Searching so few for centres costs nothing.
 
 
 @kernel
@@ -20,11 +24,11 @@ def extent(column: Array) -> tuple[float, float, int]:
         most, negated_least = larger(most, values), larger(negated_least, -values)
         zero_if_finite = zero_if_finite + values * 0.0
         stirred = stir(stirred, values)
-    lanes = np.empty((3, WIDTH))
-    store(lanes, (0, 0), zero_if_finite - negated_least)
-    store(lanes, (1, 0), zero_if_finite + most)
-    store(lanes, (2, 0), stirred)
-    lows, highs, bits = lanes[0], lanes[1], lanes.view(np.int64)[2]
+    lanes = np.empty((_STIRRED + 1, WIDTH))
+    store(lanes, (_LOW, 0), zero_if_finite - negated_least)
+    store(lanes, (_HIGH, 0), zero_if_finite + most)
+    store(lanes, (_STIRRED, 0), stirred)
+    lows, highs, bits = lanes[_LOW], lanes[_HIGH], lanes.view(np.int64)[_STIRRED]
     low, high, check, fingerprint = lows[0], highs[0], 0.0, 0
     for lane in range(WIDTH):
         low, high = min(low, lows[lane]), max(high, highs[lane])
@@ -44,6 +48,12 @@ def finest_and_largest(column: Array) -> tuple[float, float]:
         if size:
             finest, largest = min(finest, size - without_last_bit), max(largest, size)
     return (finest, largest) if largest else (1.0, 1.0)
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def has_no_gaps(rows: int, condition: float) -> bool:
+    """Whether `leja` may take its points from the range of x, and spare a search of the rows."""
+    return rows > _FEW_ROWS and condition < _WELL_SPREAD
 
 
 @kernel

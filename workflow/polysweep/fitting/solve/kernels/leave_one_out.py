@@ -25,8 +25,9 @@ from polysweep.fitting.solve.kernels.moments import slope, twice_u
 
 STEPS = 32
 TILE = STEPS * WIDTH
+_AT_ONCE, _HALF = 8, 4  # So many steps are summed side by side, which hides the latency of each.
 TOTAL, SQUARES, LEVERAGE = range(3)  # Σ d, Σ d² and the greatest h
-_RESIDUAL, _H, _D, _REFERENCE_D, _Q = range(5)  # the state of each row
+_RESIDUAL, _H, _D, _REFERENCE_D, _Q = range(5)  # the state of each row; _Q is q_M
 
 
 @inline
@@ -61,12 +62,12 @@ def leave_one_out(
     left-out residual times `scale`; if `paired`, less that of the first λ's last degree.
     """
     count, size = factors.shape[0], factors.shape[1]
-    sums = np.zeros((count, size, 3, WIDTH))
+    sums = np.zeros((count, size, LEVERAGE + 1, WIDTH))
     phi = np.zeros((size + 1, STEPS, WIDTH))  # the last is τ
     state = np.zeros((STEPS, _Q + 1, WIDTH))
     gain, shift = slope(low, high), int(origin)
     for first in range(0, x.size, TILE):
-        steps = -(-min(TILE, x.size - first) // (8 * WIDTH)) * 8
+        steps = -(-min(TILE, x.size - first) // (_AT_ONCE * WIDTH)) * _AT_ONCE
         for step in range(steps):
             row = first + step * WIDTH
             xs, f = take(x, row, x.size), live(row, x.size)
@@ -89,14 +90,14 @@ def leave_one_out(
                 y = factors[cell, m, size] * scale
                 total, spread = load(sums, (cell, m, TOTAL, 0)), load(sums, (cell, m, SQUARES, 0))
                 top = load(sums, (cell, m, LEVERAGE, 0))
-                for step in range(0, steps, 8):  # Eight sums at once hide the latency of each.
+                for step in range(0, steps, _AT_ONCE):
                     first_four = last_four = (splat(0.0), splat(0.0), splat(0.0), splat(0.0))
                     for k in range(m + 1):
                         first_four = _add_term(first_four, phi, k, step, factors[cell, m, k])
-                        last_four = _add_term(last_four, phi, k, step + 4, factors[cell, m, k])
-                    for i in range(4):
+                        last_four = _add_term(last_four, phi, k, step + _HALF, factors[cell, m, k])
+                    for i in range(_HALF):
                         store(state, (step + i, _Q, 0), first_four[i])
-                        store(state, (step + i + 4, _Q, 0), last_four[i])
+                        store(state, (step + i + _HALF, _Q, 0), last_four[i])
                 for step in range(steps):
                     q = load(state, (step, _Q, 0))
                     r = fma(q, -y, load(state, (step, _RESIDUAL, 0)))
@@ -113,7 +114,7 @@ def leave_one_out(
             if paired and cell == 0:
                 for step in range(steps):
                     store(state, (step, _REFERENCE_D, 0), load(state, (step, _D, 0)))
-    result = np.zeros((count, size, 3))
+    result = np.zeros((count, size, LEVERAGE + 1))
     for cell in range(count):
         for m in range(needed):
             for lane in range(WIDTH):

@@ -37,6 +37,9 @@ STEPS = 64  # Rows a lane adds up before its sums are tidied.
 TILE = STEPS * WIDTH
 SQUARE, BAND, TARGET = range(3)
 _EVEN_PHI, _ODD_PHI, _TWICE_U, _TAU = range(4)  # what a tile holds for each row
+_OFFSET = 3.0  # A sum starts from so many times the most that it can reach. See `_gather`.
+_GRID = 6.0  # times the largest φ's binade: adding any φ to that leaves it in its own binade
+_ROUNDING_ROOM = 1.01
 
 
 @inline
@@ -148,11 +151,10 @@ def sum_blocks(
             _bank(sums, size, SQUARE, mass, zero)
             _bank(sums, size, TARGET, summed, zero)
 
-            # Each sum starts from an offset of three times the most that it can reach.
             top = top_f * reach
-            grid = 6.0 * binade(1.01 * top)
-            phi_phi, phi_tau = 3.0 * steps * top * top, 3.0 * steps * top * top_tau
-            tau_tau = 3.0 * steps * top_tau * top_tau
+            grid = _GRID * binade(_ROUNDING_ROOM * top)
+            phi_phi, phi_tau = _OFFSET * steps * top * top, _OFFSET * steps * top * top_tau
+            tau_tau = _OFFSET * steps * top_tau * top_tau
             square, band, target = (phi_phi, zero), (tau_tau, zero), (phi_tau, zero)
             for step in range(steps):
                 f, tau = dd.get(tile, _EVEN_PHI, step, 0), dd.get(tile, _TAU, step, 0)

@@ -35,6 +35,7 @@ DIGITS = 1e-9  # Each weight is right to this fraction of itself,
 FLOOR = 1e-7  # or of FLOOR max|t| / max|x|^i if that is larger, which allows for true zeros.
 CURVE = 1e-11  # The fitted values are right to this fraction of t.
 TINY = 1e-280  # Below this a double-double starts to underflow.
+SAFE_RISK = 0.5  # The error bound may be this much of the error allowed.
 
 RISK, CONDITION, CORRECTION = range(3)  # the checks that `solve` returns
 _MINUS_LD, _OVER_D, _WEIGHT = range(3)  # its work: a row of -L D, 1/d, and the latest weights
@@ -121,7 +122,7 @@ def solve(
         weights       [M, power, λ]
         coefficients  [2, M, k, λ]
         factors       [2, M, k, λ]: Z_M / sqrt(d_M), and y_M sqrt(d_M) in the last k
-        checks        [RISK, M, λ]: the error bound over the error allowed; trust a cell below 1
+        checks        [RISK, M, λ]: the error bound over the error allowed; see SAFE_RISK
                       [CONDITION, M, λ]: how much the elimination can magnify an error in K
                       [CORRECTION, M, λ]: the relative error of that sqrt(d_M), which is a float64
     """
@@ -161,13 +162,15 @@ def solve(
                     dd.put(work, _MINUS_LD, j, 0, dd.neg(total))
                     dd.put(lower, i, j, 0, dd.tidy(dd.mul(total, dd.get(work, _OVER_D, j, 0))))
 
+        # EPSILON reach carried bounds what the error of the sums does to a weight.
         reach, condition = sqrt(splat(system[0, size, size, 0])), splat(0.0)
         for m in range(size):
             # A negative pivot makes this NaN, which fails this degree and every higher one.
             high, low = dd.get(work, _OVER_D, m, 0)
             root = sqrt(high)
             store(checks, (CORRECTION, m, lane), (fma(-root, root, high) + low) / high * 0.5)
-            y, over_d, g = dd.get(lower, size, m, 0), root * root, splat(0.0)
+            # Row m of Z = L⁻¹. z_size is Σ |Z_mj| sqrt(K_jj).
+            y, over_d, z_size = dd.get(lower, size, m, 0), root * root, splat(0.0)
             for j in range(m + 1):
                 z = dd.pair(-1.0 if j == m else 0.0)
                 for p in range(j, m):
@@ -177,10 +180,12 @@ def solve(
                 dd.put(factors, m, j, lane, dd.mul(z, (root, splat(0.0))))
                 a = dd.get(coefficients, m - 1, j, lane) if j < m else dd.pair(0.0)
                 dd.put(coefficients, m, j, lane, dd.tidy(dd.mul_add(y, z, a)))
-                g = fma(fabs(z[0]), load(bound, (_SCALE, j, 0)), g)
+                z_size = fma(fabs(z[0]), load(bound, (_SCALE, j, 0)), z_size)
             store(factors, (0, m, size, lane), y[0] / root)
-            reach, condition = fma(fabs(y[0]), g, reach), fma(g * g, over_d, condition)
+            reach = fma(fabs(y[0]), z_size, reach)
+            condition = fma(z_size * z_size, over_d, condition)
 
+            # From the coefficients to the weights. Adding w * 0 makes the risk of an overflow NaN.
             floor = FLOOR * top_t
             total_risk = condition * (EPSILON / CURVE)
             if m >= origin:
@@ -197,7 +202,7 @@ def solve(
                     w = dd.get(work, _WEIGHT, i, 0)
                     carried, rounded = load(bound, (_CARRIED, i, 0)), load(bound, (_ROUNDED, i, 0))
                 w = dd.tidy(dd.mul_add(y, column, w))
-                carried = fma(fabs(column[0]), g * over_d, carried)
+                carried = fma(fabs(column[0]), z_size * over_d, carried)
                 rounded = fma(size_of_terms, fabs(y[0]), rounded)
                 dd.put(work, _WEIGHT, i, 0, w)
                 store(bound, (_CARRIED, i, 0), carried)

@@ -19,6 +19,8 @@ from polysweep.fitting.solve.kernels.solve import (
 DIGITS = 1e-14  # The relative error allowed in a statistic.
 _LEAST_DOF = 1e-3  # Fewer are the small difference of two numbers.
 
+Found = tuple[bool, tuple[float, float, float, float, float], Array, Array, Array, Array]
+
 
 @inline
 def _minus(a: Pair, b: Pair) -> Pair:
@@ -74,7 +76,7 @@ def statistics(
     rows: int,
     spread: float,
     known_sd: float,
-) -> tuple[bool, tuple[float, float, float, float, float], Array, Array, Array, Array]:
+) -> Found:
     """Those of one cell of what `solve` returns. `known_sd` is that of τ, or 0 if it is not known.
 
     Returns:

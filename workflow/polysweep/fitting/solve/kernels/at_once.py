@@ -9,19 +9,18 @@ import math
 import numpy as np
 
 from polysweep.arrays import Array
-from polysweep.fitting.solve.fits import SAFE_RISK
-from polysweep.fitting.solve.kernels.columns import extent, leja
+from polysweep.fitting.solve.kernels.columns import extent, has_no_gaps, leja
 from polysweep.fitting.solve.kernels.lanes import inline, kernel
 from polysweep.fitting.solve.kernels.moments import SQUARE, merge, sum_blocks
 from polysweep.fitting.solve.kernels.solve import (
     CONDITION,
     RISK,
+    SAFE_RISK,
     normal_equations,
     solve,
     to_powers,
 )
-from polysweep.fitting.solve.kernels.statistics import statistics
-from polysweep.fitting.solve.single import FEW_ROWS, WELL_SPREAD, KernelStatistics
+from polysweep.fitting.solve.kernels.statistics import Found, statistics
 from polysweep.limits import MAGNITUDE
 
 
@@ -53,7 +52,7 @@ def solve_at_once(
 @kernel
 def fit_at_once(
     x: Array, t: Array, degree: int, origin: bool
-) -> tuple[Array, tuple[float, float], float, Array, KernelStatistics] | None:
+) -> tuple[Array, tuple[float, float], float, Array, Found] | None:
     """The weights, the range of x, max |t|, centres if the rows have gaps, and the statistics.
 
     None if the rows or the error bounds call for any more care.
@@ -65,6 +64,6 @@ def fit_at_once(
     if not (trusted and found[0] and weights[degree, degree, 0]):
         return None
     (low, high, _), (bottom, top, _) = extent(x), extent(t)
-    has_no_gaps = x.size > FEW_ROWS and checks[CONDITION, degree, 0] < WELL_SPREAD
-    centres = np.empty(0) if has_no_gaps else leja(x, degree, origin)
+    is_even = has_no_gaps(x.size, checks[CONDITION, degree, 0])
+    centres = np.empty(0) if is_even else leja(x, degree, origin)
     return weights[degree, :, 0].copy(), (low, high), max(-bottom, top), centres, found
