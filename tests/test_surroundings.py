@@ -9,6 +9,15 @@ from polysweep.cli.runner import Request, build
 from polysweep.errors import InputError
 
 SMALL = "studies: {a: {generator: , show: {figures: []}}}"
+WATCH_FOR_THE_SOLVER = """
+import sys
+
+def watch(event, arguments):
+    if event == "subprocess.Popen" and str(arguments[0]).endswith("cbc"):
+        print("the solver starts")
+
+sys.addaudithook(watch)
+"""
 
 
 def test_stray_profiles_an_unwritable_home_and_no_standard_output(tmp_path):
@@ -30,8 +39,11 @@ def test_stray_profiles_an_unwritable_home_and_no_standard_output(tmp_path):
 
 def test_plain_snakemake_needs_no_solver(tmp_path):
     (tmp_path / "two.yaml").write_text("studies: {a: {generator: }, b: {generator: }}")
-    words = ("data_a", "data_b", "--configfile", "two.yaml", "--verbose")
-    assert "Using greedy selector" in snakemake(*words, cwd=tmp_path, cores=1)
+    (tmp_path / "sitecustomize.py").write_text(WATCH_FOR_THE_SOLVER)
+    words = ("data_a", "data_b", "--configfile", "two.yaml", "--forceall")
+    watched = {"cwd": tmp_path, "cores": 1, "env": {"PYTHONPATH": str(tmp_path)}}
+    assert "the solver starts" not in snakemake(*words, **watched)
+    assert "the solver starts" in snakemake(*words, "--scheduler", "ilp", **watched)
 
 
 def test_a_reader_that_has_gone():
