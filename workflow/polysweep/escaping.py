@@ -32,6 +32,8 @@ _SET_AS_TYPED = _LATIN | set("ȘșȚț‐‑–—‘’“”†‡•…‰€
 
 def printable(text: str) -> str:
     """On one line, and with nothing that a terminal or an XML parser would act on."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else " " for char in text)
 
 

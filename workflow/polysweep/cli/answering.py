@@ -53,6 +53,7 @@ class Request:
 
 def answer_file(models: Model | Lot, question: Question, request: Request) -> None:
     _check_destination(request)
+    pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own is a fifth slower and larger here.
     first = models if isinstance(models, Model) else next(iter(models.values()))
     dates = first.x_scale if isinstance(first.x_scale, Days) else None
     ids = {"by": request.by} if request.by else {}

@@ -14,8 +14,9 @@ from polysweep.errors import InputError
 from polysweep.threads import in_parallel
 
 _FORMULA = r"^\s*[=+@-]"
+_MAY_START_A_FORMULA = np.isin(np.arange(256), list(b"=+@- \t\r\n\f"))  # by a cell's first byte
 # A lone sign, or a signed number with its unit: nothing that a spreadsheet would run.
-_HARMLESS = r"^\s*[+-]+\s*$|^\s*[+-][\d.,]+([eE][+-]?\d+)?\s?[\pL%°]*\s*$"
+_HARMLESS = r"^\s*[+-]+\s*$|^\s*[+-][\d.,]+([eE][+-]?\d+)?\s?[A-Za-zµμΩ%°]*\s*$"
 _CSV_ROWS = 1 << 13  # that a thread spells at once
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _DATE_FORMAT = "yyyy-mm-dd hh:mm:ss"
@@ -57,22 +58,22 @@ def write_csv(stream: BinaryIO, blocks: Iterator[pa.Table], decimal_comma: bool 
         stream.write(text)
 
 
+def _offsets(text: pa.Array) -> np.ndarray:
+    """Where each cell starts, and the last one ends."""
+    return np.frombuffer(text.buffers()[1], np.int32)[text.offset :][: len(text) + 1]
+
+
 def _characters(text: pa.Array) -> pa.Buffer:
     """All the cells, end to end."""
-    _, offsets, characters = text.buffers()
-    ends = np.frombuffer(offsets, np.int32)
-    return characters[ends[text.offset] : ends[text.offset + len(text)]]
-
-
-def _holds_any(text: pa.Array, signs: str) -> bool:
-    """Far quicker than a search of each cell, which most columns are spared by this."""
-    characters = _characters(text).to_pybytes()
-    return any(sign in characters for sign in signs.encode())
+    ends = _offsets(text)
+    return text.buffers()[2][ends[0] : ends[-1]]
 
 
 def _disarmed(text: pa.Array) -> pa.Array:
     """A leading apostrophe stops a spreadsheet from taking a cell for a formula."""
-    if not _holds_any(text, "=+@-"):
+    starts = _offsets(text)[:-1][np.diff(_offsets(text)) > 0]
+    initials = np.frombuffer(text.buffers()[2], np.uint8)[starts]
+    if not _MAY_START_A_FORMULA[initials].any():  # far quicker than the patterns
         return text
     formula = pc.and_not(
         pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _HARMLESS)
@@ -83,7 +84,8 @@ def _disarmed(text: pa.Array) -> pa.Array:
 def _quoted(text: pa.Array, separator: str) -> pa.Array:
     # A spreadsheet may split at a semicolon or a tab too, and run what follows.
     signs = f'{separator};\t"\r\n'
-    if not _holds_any(text, signs):
+    characters = _characters(text).to_pybytes()  # One search of these spares most columns the rest.
+    if not any(sign in characters for sign in signs.encode()):
         return text
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(text, f"[{signs}]"), quoted, text)
