@@ -31,12 +31,14 @@ MOST_DRAWN = 20  # flagged groups
 MOST_POINTS = 1_000  # of each
 _GROUPS_A_MESSAGE = 100
 
+Fit = Callable[[Dataset], Model]
+
 
 def analyse_lot(
     study: Study, rows: LotRows, keep: Callable[[str, Model], None], say: Say
 ) -> LotOutcome:
     """Each model is passed to `keep` as it is made, so that they need not all fit in memory."""
-    names, file = rows.names, rows.reading
+    names, file, fit = rows.names, rows.reading, _method_of(study)
     lot = Measures(rows.sizes, study.grid.through_origin)
     weights = np.zeros((len(names), MAX_DEGREE + 1))
     outlines = np.empty((2, len(names), OUTLINE_POINTS))
@@ -48,7 +50,7 @@ def analyse_lot(
         try:
             dataset = rows.dataset(group)
             lot.rows[group] = dataset.rows.count
-            model = _model_of(study, dataset)
+            model = fit(dataset)
             outlines[:, group] = _outline(model, file.x_origin)
             keep(name, model)
         except InputError as error:
@@ -61,7 +63,7 @@ def analyse_lot(
     fitted = lot.degree >= 0
     weights = np.where(fitted[:, None], weights[:, : lot.degree.max() + 1], np.nan)
     table = flags.table_of(names, weights, lot, study.choose.max_error, study.choose.degree)
-    points = _flagged_points(study, rows, table)
+    points = _flagged_points(fit, rows, table)
     drawn = np.unique(points.group)
     sampled = np.flatnonzero(fitted)[:: -(-len(names) // MOST_OUTLINES)]
     shown = np.union1d(sampled, drawn[fitted[drawn]])
@@ -79,15 +81,20 @@ def analyse_lot(
     return LotOutcome(table, findings, Outlines(shown.repeat(OUTLINE_POINTS), x, t), points)
 
 
-def _model_of(study: Study, dataset: Dataset) -> Model:
-    asked, grid = study.choose, study.grid
-    if not asked.is_textbook:
-        return dataset.stamped(choose_model(dataset.rows, wishes_of(study)).model)
-    assert asked.degree is not None and asked.ln_lambda is not None
-    objective = {"penalty": grid.penalty, "loss": grid.loss[0]}
-    return fit_degree(
-        dataset, asked.degree, [asked.ln_lambda], **objective, through_origin=grid.through_origin
-    )[0]
+def _method_of(study: Study) -> Fit:
+    """That of a file with one curve."""
+    asked, wishes = study.choose, wishes_of(study)
+
+    def chosen(dataset: Dataset) -> Model:
+        return dataset.stamped(choose_model(dataset.rows, wishes).model)
+
+    def textbook(dataset: Dataset) -> Model:
+        assert asked.degree is not None and asked.ln_lambda is not None
+        penalty, loss, origin = wishes.penalty, wishes.loss, wishes.through_origin
+        cell = asked.degree, [asked.ln_lambda]
+        return fit_degree(dataset, *cell, penalty=penalty, loss=loss, through_origin=origin)[0]
+
+    return textbook if asked.is_textbook else chosen
 
 
 def _on_the_lots_axis(x: Array, own: Scale, origin: str | None) -> Array:
@@ -101,7 +108,7 @@ def _outline(model: Model, origin: str | None) -> tuple[Array, Array]:
     return x, model.t_scale.number(model.curve(u))
 
 
-def _flagged_points(study: Study, rows: LotRows, table: flags.Table) -> LotPoints:
+def _flagged_points(fit: Fit, rows: LotRows, table: flags.Table) -> LotPoints:
     """If the flagged groups are too many to draw, each kind of fault has its share."""
     seen: Counter[str] = Counter()
     turns = []
@@ -113,7 +120,7 @@ def _flagged_points(study: Study, rows: LotRows, table: flags.Table) -> LotPoint
     for group in sorted(group for _, group in sorted(turns)[:MOST_DRAWN]):
         with suppress(InputError):  # Its rows cannot even be read.
             dataset = rows.dataset(group)
-            model = None if np.isnan(table["degree"][group]) else _model_of(study, dataset)
+            model = None if np.isnan(table["degree"][group]) else fit(dataset)
             parts.append(_points(group, dataset, model, rows.reading.x_origin))
     return LotPoints.stack(parts)
 
