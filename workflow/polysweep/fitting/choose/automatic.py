@@ -83,7 +83,13 @@ def choose_model(rows: Rows, wishes: Wishes, ready: Fits | None = None) -> Chose
         return _choose(weigh(rows, wishes.unpinned), wishes, ready)
     # What is an outlier must not depend on the wishes: a pinned line would blame a curve's ends.
     usual = Wishes(through_origin=wishes.through_origin)
-    index, weighing = outliers.find_outliers(weigh(rows, usual), partial(_fit, wishes=usual))
+    plain = rows
+    if rows.law:
+        unweighted = rows.meaning._replace(law=None)
+        plain = rows.derive(lambda piece, _: piece._replace(sigma=np.empty(0)), None, unweighted)
+    index, weighing = outliers.find_outliers(weigh(plain, usual), partial(_fit, wishes=usual))
+    if rows.law:
+        weighing = weigh(outliers.without(rows, index), usual)
     chosen = _choose(weighing.asking(wishes.unpinned), wishes, ready)
     if not index.size:
         return chosen

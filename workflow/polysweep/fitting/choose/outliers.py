@@ -7,6 +7,7 @@ are a step, a peak or a bend that a polynomial misses.
 import math
 from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -29,9 +30,12 @@ LEAST_TAIL = 1e-11
 GROSS = 6.0
 GROSS_AT_AN_END = 9.0  # where the fit extrapolates
 LOUD = 3.0
-LOUD_AT_AN_END = 2.0
 SHOULDER = 0.02  # A loud neighbour with this share of a row's residual keeps it company.
-SHORTEST_FEATURE = 3  # rows
+OPPOSITE = 0.75  # A neighbour on the other side of the curve counts as this much of one.
+STEEP = 2.5  # times the mean slope. A curve that ends so steeply may go on
+STEEPENING = 30.0  # up to this many times more steeply still.
+STRAY = 5.0  # ranges of the other x. A row so far out is set aside if it makes their scatter
+SPOILT = 4.0  # this many times larger.
 LONGEST_RUN = 8  # More outliers than this never come together by chance.
 CHANCE_RUNS = 0.1  # Fewer runs of a length than this are to be expected: so such a run is real.
 FAR_OUT = 2.0  # of the range of the other x: no fit of theirs can judge a row so far beyond them
@@ -83,21 +87,41 @@ def without(rows: Rows, index: Indices) -> Rows:
 
 def find_outliers(whole: Weighing, fit: Fit) -> tuple[Indices, Weighing]:
     """The rows to set aside, and the weighing of the others. `fit` chooses with nothing pinned."""
-    rows, aside, weighing = whole.rows, _NONE, whole
+    rows = whole.rows
+    stray, weighing = _stray(whole, fit)
+    aside = stray
     for _ in range(SEARCHES):
         held = np.union1d(aside, suspects(weighing, rows, aside))
         if held.size == aside.size:
             break
         for _ in range(REFITS):
             others, model = fit(without(rows, held))
-            confirmed = _confirm(rows, held, others, model, fit)
-            if confirmed.size in (0, held.size):
+            confirmed = np.union1d(stray, _confirm(rows, held, others, model))
+            if confirmed.size in (stray.size, held.size):
                 break
             held = confirmed
         if confirmed.size != held.size or np.array_equal(confirmed, aside):
             break
         aside, weighing = confirmed, others
     return aside, weighing
+
+
+def _stray(whole: Weighing, fit: Fit) -> tuple[Indices, Weighing]:
+    """One row whose x is far from all the others, if no curve can serve both it and them."""
+    x = whole.sample.x
+    if x.size <= screen.FEWEST_ROWS or whole.verdict.exact:
+        return _NONE, whole
+    for end, inner, span in ((x[0], x[1], x[-1] - x[1]), (x[-1], x[-2], x[-2] - x[0])):
+        if abs(end - inner) > STRAY * span > 0:
+            index = marked(whole.rows, partial(_near, end, abs(end - inner) / 2)).index
+            others = fit(without(whole.rows, index))[0] if index.size == 1 else whole
+            if whole.scatter > SPOILT * others.scatter:
+                return index, others
+    return _NONE, whole
+
+
+def _near(x: float, distance: float, piece: Piece, _: int) -> Mask:
+    return np.abs(piece.x - x) < distance
 
 
 def suspects(weighing: Weighing, rows: Rows, aside: Indices = _NONE) -> Indices:
@@ -144,24 +168,24 @@ class _Ruler:
     """Measures rows against a model, in standard deviations of a new reading."""
 
     def __init__(self, model: Model, weighing: Weighing, suspect_t: Array):
-        self._model, self._known = model, bool(weighing.question.stated)
+        self.model, self._known = model, bool(weighing.question.stated)
         t = weighing.sample.t
         self._floor = max(ROUNDING * np.abs(t).max(), _step_of(t, suspect_t) / 2) or math.ulp(0)
 
     def residuals(self, piece: Piece) -> Array:
-        return np.abs(piece.t - self._model.curve(piece.x))
+        return np.abs(piece.t - self.model.curve(piece.x))
 
     def noise_sd(self, piece: Piece) -> Array:
         if self._known:
-            sd = piece.sigma * math.sqrt(max(1.0, self._model.uncertainty.chi2_per_dof))
+            sd = piece.sigma * math.sqrt(max(1.0, self.model.uncertainty.chi2_per_dof))
         else:
-            sd = self._model.noise_sd(piece.x)
+            sd = self.model.noise_sd(piece.x)
         return np.fmax(sd, self._floor)
 
     def __call__(self, piece: Piece) -> Array:
         sd = self.noise_sd(piece)
         with np.errstate(over="ignore", invalid="ignore"):
-            doubt = self._model.curve_sd(piece.x) / sd
+            doubt = self.model.curve_sd(piece.x) / sd
             return np.asarray(self.residuals(piece) / sd / np.sqrt(1 + doubt * doubt))
 
 
@@ -181,40 +205,36 @@ def _last_place(t: Array, typical_t: Array) -> Array:
     return _POWERS_OF_TEN[np.maximum(_POWERS_OF_TEN.searchsorted(np.abs(t), "right") - digits, 0)]
 
 
-def _confirm(rows: Rows, index: Indices, others: Weighing, model: Model, fit: Fit) -> Indices:
+def _confirm(rows: Rows, index: Indices, others: Weighing, model: Model) -> Indices:
     held = marked(rows, lambda piece, first: among(index, piece, first)).rows
     ruler = _Ruler(model, others, held.t)
     distances = ruler(held)
     if not (distances > GROSS).any():
         return index[:0]
-    dof = model.noise.dof if model.noise.dof < 1 / LEAST_TAIL else math.inf
-    bar = max(GROSS, quantile(1 - max(FALSE_ALARMS / rows.count, LEAST_TAIL), max(dof // 1, 1)))
-    is_far = distances > bar
+    dof = math.inf if model.noise.known else others.rows.count - others.verdict.terms
+    level = 1 - max(FALSE_ALARMS / rows.count, LEAST_TAIL)
+    is_far = distances > max(GROSS, quantile(level, dof))
     is_far &= ruler.residuals(held) > _last_place(held.t, others.sample.t) / 2
-    for end, is_beyond in enumerate((held.x < others.frame.low, held.x > others.frame.high)):
-        if (is_far & is_beyond).any():
-            is_far[is_beyond] &= _alone_at_an_end(held.take(is_beyond), end, ruler, others, fit)
+    for is_top, beyond in ((False, held.x < others.frame.low), (True, held.x > others.frame.high)):
+        is_shape = _ends_the_curve(held.take(beyond), is_top, others, model)
+        is_far[beyond] &= (distances[beyond] > GROSS_AT_AN_END) & ~is_shape
     far = index[is_far]
     return np.intersect1d(far, _standing_alone(rows, far, ruler)) if far.size else far
 
 
-def _alone_at_an_end(beyond: Piece, end: int, ruler: _Ruler, others: Weighing, fit: Fit) -> Mask:
-    """A curve that steepens past its last row also surprises at the row before that."""
-    frame = others.frame
-    edge = (frame.low, frame.high)[end]
-    is_alone = ruler(beyond) > GROSS_AT_AN_END
-    is_alone &= np.abs(beyond.x - edge) < FAR_OUT * (frame.high - frame.low)
-    if others.binned or others.verdict.exact or not is_alone.any():
-        return is_alone
-    witness = others.sample.take(others.sample.x == edge)
-    count = others.rows.count - witness.x.size
-    if count < screen.FEWEST_ROWS - 1:
-        return is_alone
-    inner, model = fit(others.rows.where(lambda x: x != edge, count))
-    inner_ruler = _Ruler(model, inner, witness.t)
-    if inner_ruler(witness).min() < LOUD_AT_AN_END:
-        return is_alone
-    return is_alone & (inner_ruler.residuals(witness).min() < SHOULDER * ruler.residuals(beyond))
+def _ends_the_curve(beyond: Piece, is_top: bool, others: Weighing, model: Model) -> Mask:
+    """Whether the curve could steepen or level off like this, past the last of the other rows."""
+    x, t = others.levels.x, others.levels.mean * others.frame.size + others.frame.centre
+    if x.size < 2:
+        return np.ones(beyond.x.size, bool)
+    edge, inner = (-1, -2) if is_top else (0, 1)
+    rise, reach = t[edge] - t[inner], beyond.x - x[edge]
+    slope, residuals = rise / (x[edge] - x[inner]), beyond.t - model.curve(beyond.x)
+    is_steep = abs(slope) > STEEP * np.ptp(t) / np.ptp(x) and abs(rise) > model.noise.sd / 2
+    steepens = (residuals * rise > 0) & (np.abs(residuals) < STEEPENING * np.abs(slope * reach))
+    levels_off = residuals * (beyond.t - t[edge] + LOUD * np.sign(rise) * model.noise.sd) < 0
+    is_far_out = np.abs(reach) > FAR_OUT * np.ptp(x)
+    return np.asarray((is_steep & steepens) | (levels_off & (residuals * rise < 0)) | is_far_out)
 
 
 def _standing_alone(rows: Rows, far: Indices, ruler: _Ruler) -> Indices:
@@ -225,17 +245,18 @@ def _standing_alone(rows: Rows, far: Indices, ruler: _Ruler) -> Indices:
     loud, sizes = loud.take(order), sizes[order]
     x, level, loud_at = np.unique(loud.rows.x, return_inverse=True, return_counts=True)
     rows_at, rows_after = _counts_about(rows, x)
-    quiet_at = rows_at - loud_at
-    # One quiet row between loud ones is only the residual changing its sign.
-    breaks = (rows_after + quiet_at > 1)[:-1] | (quiet_at[1:] > 1)
-    run = np.concatenate([[0], np.cumsum(breaks)])[level]
+    above = loud.rows.t > ruler.model.curve(loud.rows.x)
+    # A quiet row between loud ones breaks their run, unless the residual is changing its sign.
+    above_at = np.bincount(level, above) > loud_at / 2
+    allowed = above_at[1:] != above_at[:-1]
+    run = np.concatenate([[0], np.cumsum(rows_after[:-1] > allowed)])[level]
 
     company = np.ones(sizes.size)
     for gap in range(1, LONGEST_RUN + 1):
-        same_run = run[gap:] == run[:-gap]
-        company[gap:] += same_run & (sizes[:-gap] > SHOULDER * sizes[gap:])
-        company[:-gap] += same_run & (sizes[gap:] > SHOULDER * sizes[:-gap])
-    contradicted = (quiet_at >= loud_at)[level]
+        worth = (run[gap:] == run[:-gap]) * np.where(above[gap:] == above[:-gap], 1, OPPOSITE)
+        company[gap:] += worth * (sizes[:-gap] > SHOULDER * sizes[gap:])
+        company[:-gap] += worth * (sizes[gap:] > SHOULDER * sizes[:-gap])
+    contradicted = (rows_at >= 2 * loud_at)[level]
     lone = np.count_nonzero((company == 1) & np.isin(loud.index, far))
     return loud.index[contradicted | (company < _shortest_feature(lone, rows.count))]
 
@@ -252,8 +273,10 @@ def _counts_about(rows: Rows, x: Array) -> tuple[Array, Array]:
 
 
 def _shortest_feature(lone: int, rows: int) -> int:
-    """Where outliers are common, a few come together by chance."""
-    length, next_to_another = SHORTEST_FEATURE, 2 * lone / rows
+    """Two rows, unless there are `lone` outliers too: then a few may come together by chance."""
+    if not lone:
+        return 2
+    length, next_to_another = 3, 2 * lone / rows
     expected = lone * next_to_another * next_to_another
     while expected > CHANCE_RUNS and length <= LONGEST_RUN:
         length, expected = length + 1, expected * next_to_another

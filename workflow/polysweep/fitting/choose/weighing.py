@@ -1,5 +1,6 @@
 """From rows of any number to a verdict on their degree and noise."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Self
@@ -53,6 +54,13 @@ class Weighing:
     def highest_degree(self) -> int:
         """That the rows can bear."""
         return self.degree_of(self.verdict.borne)
+
+    @property
+    def scatter(self) -> float:
+        """The RMS residual of the chosen degree's plain fit."""
+        trials, mass = self.verdict.trials, math.fsum(self.verdict.levels.mass)
+        squares = trials.between[0, self.verdict.terms - 1] + trials.within[0]
+        return self.frame.size * math.sqrt(squares / mass)
 
     def degree_of(self, terms: int) -> int:
         return terms - 1 + self.frame.origin
