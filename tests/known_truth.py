@@ -152,7 +152,9 @@ FURTHER_DESIGNS = {
 }
 # No polynomial in x is right between the top standards. The curve must stay sane and admit doubt.
 DILUTIONS = {
-    "twofold24": Design((1000 / 2 ** np.arange(7, -1, -1)).repeat(3), lambda x: 2 / (1 + 100 / x), 0.01),
+    "twofold24": Design(
+        (1000 / 2 ** np.arange(7, -1, -1)).repeat(3), lambda x: 2 / (1 + 100 / x), 0.01
+    ),
     "decades33": Design(np.logspace(-2, 3, 11).repeat(3), lambda x: 2 / (1 + 1 / x), 0.01),
 }
 
@@ -234,8 +236,12 @@ def row(name, count):
 
 
 def main(count="400", *prefixes):
-    names = [name for name in DESIGNS | DILUTIONS | FURTHER_DESIGNS if name.startswith(prefixes or "")]
-    print("| Case | curve (worst x) | new (worst x) | error | width | lost a row | falls short in |")
+    names = [
+        name for name in DESIGNS | DILUTIONS | FURTHER_DESIGNS if name.startswith(prefixes or "")
+    ]
+    print(
+        "| Case | curve (worst x) | new (worst x) | error | width | lost a row | falls short in |"
+    )
     print("|---|---|---|--:|--:|--:|---|")
     any_short = False
     with ProcessPoolExecutor() as pool:

@@ -63,6 +63,11 @@ class Chosen:
         """The residuals are only rounding."""
         return self.weighing.verdict.exact and self.weighing.degree <= self.model.degree
 
+    @property
+    def misfit(self) -> bool:
+        """No degree that the rows can bear follows their shape down to the noise."""
+        return self.weighing.verdict.misfit
+
     @cached_property
     def log_x_degree(self) -> int | None:
         return degree_in_log_x(self.weighing)
@@ -80,7 +85,7 @@ def choose_model(rows: Rows, wishes: Wishes, ready: Fits | None = None) -> Chose
         if wishes.outliers == "keep" or not outliers.suspects(glance, rows).size:
             return _by_validation(glance, wishes, ready)
     if wishes.outliers == "keep":
-        return _choose(weigh(rows, wishes.unpinned), wishes, ready)
+        return _choose(weigh(rows, wishes.any_degree), wishes, ready)
     # What is an outlier must not depend on the wishes: a pinned line would blame a curve's ends.
     usual = Wishes(through_origin=wishes.through_origin)
     plain = rows
@@ -90,7 +95,7 @@ def choose_model(rows: Rows, wishes: Wishes, ready: Fits | None = None) -> Chose
     index, weighing = outliers.find_outliers(weigh(plain, usual), partial(_fit, wishes=usual))
     if rows.law:
         weighing = weigh(outliers.without(rows, index), usual)
-    chosen = _choose(weighing.asking(wishes.unpinned), wishes, ready)
+    chosen = _choose(weighing.asking(wishes.any_degree), wishes, ready)
     if not index.size:
         return chosen
     aside = outliers.marked(rows, partial(outliers.among, index)).rows
@@ -99,27 +104,29 @@ def choose_model(rows: Rows, wishes: Wishes, ready: Fits | None = None) -> Chose
 
 def _fit(rows: Rows, wishes: Wishes) -> tuple[Weighing, Model]:
     weighing = weigh(rows, wishes)
-    return weighing, _likeliest(weighing, wishes)
+    return weighing, _likeliest(weighing.weighted_rows, weighing, wishes)
 
 
 def _choose(free: Weighing, wishes: Wishes, ready: Fits | None) -> Chosen:
-    """`free` is the verdict with no degree pinned."""
+    """`free` is the verdict among all degrees. Its weights hold, so misfit cannot shape them."""
     if wishes.max_error is not None:
         return _by_largest_residual(free, wishes)
-    if wishes.validation != "auto" or wishes.lam or 0 not in wishes.lambdas:
-        return _by_validation(free, wishes, ready)
-    asked = free.asking(wishes)
-    if not wishes.through_origin <= wishes.allowed_degrees[0] <= asked.highest_degree:
+    can_be_plain = not wishes.lam and 0 in wishes.lambdas
+    is_borne = wishes.through_origin <= wishes.allowed_degrees[0] <= free.highest_degree
+    if wishes.validation != "auto" or not (can_be_plain and is_borne):
         return _by_validation(free, wishes, ready)  # Ridge serves a degree that would swing.
-    scores = free.verdict.scores
+    offered = (
+        free if free.degree in wishes.unpinned.allowed_degrees else free.asking(wishes.unpinned)
+    )
+    asked = offered if wishes.degree is None else free.asking(wishes)
+    scores, rows = offered.verdict.scores, free.weighted_rows
     degrees = [free.degree_of(terms) for terms in range(1, scores.size + 1)]
-    ranking = _by_degree("likelihood", degrees, scores - scores.min(), free.degree)
-    return Chosen(_likeliest(asked, wishes), ranking, free, asked.weighted_rows)
+    ranking = _by_degree("likelihood", degrees, scores - scores.min(), offered.degree)
+    return Chosen(_likeliest(rows, asked, wishes), ranking, free, rows)
 
 
-def _likeliest(weighing: Weighing, wishes: Wishes) -> Model:
-    degree = weighing.degree
-    plain = textbook_model(_pose(weighing.weighted_rows, degree, wishes), degree, 0.0)
+def _likeliest(rows: Rows, weighing: Weighing, wishes: Wishes) -> Model:
+    plain = textbook_model(_pose(rows, weighing.degree, wishes), weighing.degree, 0.0)
     if not _is_modelled(weighing):
         return plain
     return replace(plain, lazy_uncertainty=Lazy.of(modelled_uncertainty(plain, weighing, weighing)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from polysweep.arrays import Array, Indices, Mask
 from polysweep.fitting.choose.reach import reach_of
+from polysweep.fitting.choose.shape import hides_a_shape
 from polysweep.fitting.noise import kinds
 from polysweep.fitting.noise.compiled import exp, kernel, ln, step
 from polysweep.fitting.noise.levels import Frame, Levels, columns_at
@@ -45,6 +46,7 @@ class Verdict(NamedTuple):
     chances: Array  # of each kind
     borne: int  # the most terms that the rows can bear
     exact: bool
+    misfit: bool  # No degree leaves only noise. The terms and scores are those under even noise.
 
 
 @step
@@ -55,23 +57,28 @@ def judge(frame: Frame, levels: Levels, question: Question) -> Verdict:
     if reach.exact:
         terms, scores = allowed[allowed >= reach.exact][0], reach.even.ln_squares[0] * levels.rows
         borne = max(reach.terms, reach.exact)
-        return Verdict(levels, reach.even, terms, scores[:borne], np.ones(1), borne, True)
+        return Verdict(levels, reach.even, terms, scores[:borne], np.ones(1), borne, True, False)
 
-    terms, scores, chances = _settle(levels, reach.even, question, highest)
+    plain_terms, plain_scores, chances = _settle(levels, reach.even, question, highest)
     if not (question.tied or question.uneven):
-        return Verdict(levels, reach.even, terms, scores, chances, reach.terms, False)
+        even = reach.even
+        return Verdict(levels, even, plain_terms, plain_scores, chances, reach.terms, False, False)
     if not question.stated and _are_copies(levels, reach.even, highest):
         ones = np.ones(levels.x.size)
-        levels = Levels(
-            levels.x, ones, levels.mass / levels.count, levels.mean, 0 * ones, ones.size
-        )
-    most = min(terms + SPARE_TERMS, highest)
+        mass = levels.mass / levels.count
+        levels = Levels(levels.x, ones, mass, levels.mean, 0 * ones, ones.size)
+    most = min(plain_terms + SPARE_TERMS, highest)
     while True:
         trials = _try_all(frame, levels, question, most)
         terms, scores, chances = _settle(levels, trials, question, most)
         if most == highest or terms < most - CLOSE:
-            return Verdict(levels, trials, terms, scores, chances, reach.terms, False)
+            break
         most = highest
+    drifts = trials.kinds.rho[chances.argmax()] > 0
+    if not hides_a_shape(frame, levels, trials, drifts, terms, plain_terms):
+        return Verdict(levels, trials, terms, scores, chances, reach.terms, False, False)
+    chances = chances_of_kinds(trials, levels.rows, plain_terms, question.stated)
+    return Verdict(levels, trials, plain_terms, plain_scores, chances, reach.terms, False, True)
 
 
 @step
@@ -168,14 +175,14 @@ def _settle(
 
 
 @kernel
-def profile_of(levels: Levels, trials: Trials, chances: Array) -> Array:
+def profile_of(levels: Levels, verdict: Verdict) -> Array:
     """The σ at each level that gives the rows a mean weight of 1. Empty if it is likely even."""
-    variance = trials.kinds.variance
+    variance, chances = verdict.trials.kinds.variance, verdict.chances
     mean, total = np.zeros(variance.shape[1]), 0.0
     for kind in range(chances.size):
         if variance[kind, 0] != 1 or variance[kind, -1] != 1:
             total += chances[kind]
-    if total <= 0.5:
+    if total <= 0.5 or verdict.misfit:
         return np.empty(0)
     for kind in range(chances.size):
         for level in range(mean.size):

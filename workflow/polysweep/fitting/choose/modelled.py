@@ -37,7 +37,7 @@ def modelled_uncertainty(plain: Model, weighing: Weighing, pinned: Weighing | No
         covariance = _covariance(frame, own.weights)
     x = weighing.levels.x
     centres = leja(x, len(band.curve) - 1 + frame.origin, frame.origin).tolist()
-    noise, factor = _noise(weighing, band, textbook.noise), band.curve
+    noise, factor = _noise(weighing, band, plain), band.curve
     return replace(
         textbook,
         standard_errors=np.sqrt(covariance.diagonal()),
@@ -50,6 +50,9 @@ def modelled_uncertainty(plain: Model, weighing: Weighing, pinned: Weighing | No
 
 def _band(weighing: Weighing, reported: Array) -> Band:
     verdict, question = weighing.verdict, weighing.question
+    allowed = question.allowed
+    if verdict.misfit:
+        allowed = np.arange(1, allowed.size + 1) >= verdict.terms
     return band_about(
         reported,
         weighing.frame,
@@ -57,7 +60,7 @@ def _band(weighing: Weighing, reported: Array) -> Band:
         verdict.trials,
         verdict.chances,
         verdict.terms,
-        question.allowed,
+        allowed,
         question.stated,
     )
 
@@ -93,17 +96,17 @@ def _covariance(frame: Frame, factor: Array) -> Array:
     return np.asarray(product(in_powers.T.copy(), in_powers))
 
 
-def _noise(weighing: Weighing, band: Band, textbook: Noise) -> Noise:
+def _noise(weighing: Weighing, band: Band, plain: Model) -> Noise:
     frame, levels, stated = weighing.frame, weighing.verdict.levels, weighing.question.stated
     correlation, shared = _ties(weighing, band)
     found = Noise(math.nan, band.dof, correlation, shared, known=bool(stated), modelled=True)
     if stated:
-        gain, profile = math.sqrt(band.variance[0] / stated), textbook.profile
+        gain, profile = math.sqrt(band.variance[0] / stated), plain.noise.profile
         profile = profile and Profile(profile.x, tuple(gain * sd for sd in profile.sd))
-        return replace(found, sd=gain * textbook.sd, profile=profile)
+        return replace(found, sd=gain * plain.noise.sd, profile=profile)
     sd = frame.size * np.sqrt(band.variance)
     typical = frame.size * math.sqrt(math.fsum(levels.count * band.variance) / levels.rows)
-    uneven = weighing.profile is not None
+    uneven = plain.objective.weighted or weighing.profile is not None
     profile = Profile.through(levels.x, sd) if uneven or sd.max() > FLAT * sd.min() else None
     return replace(found, sd=typical, uneven=uneven, profile=profile)
 

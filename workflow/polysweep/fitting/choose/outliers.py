@@ -32,8 +32,9 @@ GROSS_AT_AN_END = 9.0  # where the fit extrapolates
 LOUD = 3.0
 SHOULDER = 0.02  # A loud neighbour with this share of a row's residual keeps it company.
 OPPOSITE = 0.75  # A neighbour on the other side of the curve counts as this much of one.
-STEEP = 2.5  # times the mean slope. A curve that ends so steeply may go on
-STEEPENING = 30.0  # up to this many times more steeply still.
+# A curve that ends at r times its mean slope may go on STEEPENING (r - 1)² times more steeply still,
+STEEPENING = 4.0
+MOST_STEEPENING = 30.0
 STRAY = 5.0  # ranges of the other x. A row so far out is set aside if it makes their scatter
 SPOILT = 4.0  # this many times larger.
 LONGEST_RUN = 8  # More outliers than this never come together by chance.
@@ -230,11 +231,12 @@ def _ends_the_curve(beyond: Piece, is_top: bool, others: Weighing, model: Model)
     edge, inner = (-1, -2) if is_top else (0, 1)
     rise, reach = t[edge] - t[inner], beyond.x - x[edge]
     slope, residuals = rise / (x[edge] - x[inner]), beyond.t - model.curve(beyond.x)
-    is_steep = abs(slope) > STEEP * np.ptp(t) / np.ptp(x) and abs(rise) > model.noise.sd / 2
-    steepens = (residuals * rise > 0) & (np.abs(residuals) < STEEPENING * np.abs(slope * reach))
+    excess = max(abs(slope) * np.ptp(x) / np.ptp(t) - 1, 0) if abs(rise) > model.noise.sd / 2 else 0
+    allowed = min(STEEPENING * excess * excess, MOST_STEEPENING) * np.abs(slope * reach)
+    steepens = (residuals * rise > 0) & (np.abs(residuals) < allowed)
     levels_off = residuals * (beyond.t - t[edge] + LOUD * np.sign(rise) * model.noise.sd) < 0
     is_far_out = np.abs(reach) > FAR_OUT * np.ptp(x)
-    return np.asarray((is_steep & steepens) | (levels_off & (residuals * rise < 0)) | is_far_out)
+    return np.asarray(steepens | (levels_off & (residuals * rise < 0)) | is_far_out)
 
 
 def _standing_alone(rows: Rows, far: Indices, ruler: _Ruler) -> Indices:

@@ -75,7 +75,7 @@ class Weighing:
     @cached_property
     def profile(self) -> Profile | None:
         """σ along x if it is likely to change, scaled so that the rows' mean weight is 1."""
-        sd = profile_of(self.levels, self.verdict.trials, self.verdict.chances)
+        sd = profile_of(self.levels, self.verdict)
         return Profile(tuple(self.levels.x.tolist()), tuple(sd.tolist())) if sd.size else None
 
     @cached_property

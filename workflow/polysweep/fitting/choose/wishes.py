@@ -58,6 +58,10 @@ class Wishes:
         return self if self.degree is None else replace(self, degree=None)
 
     @property
+    def any_degree(self) -> Self:
+        return replace(self, degree=None, max_degree=None, degrees=Wishes.degrees)
+
+    @property
     def allowed_degrees(self) -> list[int]:
         """Ascending, and never empty. Through the origin, degree 0 would be t = 0."""
         if self.degree is not None:

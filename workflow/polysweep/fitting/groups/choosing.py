@@ -98,7 +98,7 @@ def _choose_each(
             terms_allowed = any_terms if free else allowed
             question = Question(terms_allowed, tied, tied and not sigmas.size, stated * stated)
             verdict = judge(frame, levels, question)
-            sd = _at_rows(at, profile_of(levels, verdict.trials, verdict.chances))
+            sd = _at_rows(at, profile_of(levels, verdict))
             if free and _has_suspects(frame, at, height, weights, sd, verdict):
                 break
             if free and not as_usual:
