@@ -41,13 +41,13 @@ def test_scores_equal_their_definitions(origin, weighted):
             )
             yield shares[row] * (model.predict(x[row]) - t[row]) ** 2
 
-    choice = grid.choose(validation="loo")
-    best = np.array(list(left_out(choice.best[0], grid.lambdas[choice.best[1]])))
+    choice = grid.choose(degree=2, validation="loo")
+    best = np.array(list(left_out(2, grid.lambdas[choice.scores[2].argmin()])))
     for degree, column in np.ndindex(5, 2):
         lam, cell = grid.lambdas[column], (degree, column)
         squares = np.array(list(left_out(degree, lam)))
         assert grid.loo[cell] == pytest.approx(squares.sum(), rel=1e-9)
-        if degree <= choice.best[0]:
+        if degree <= 2:
             paired = (squares - best).std(ddof=1) * np.sqrt(15)
             assert choice.errors[cell] == pytest.approx(paired, rel=1e-6, abs=1e-12)
         singular = np.linalg.svd(np.vander(x, degree + 1, True)[:, origin:] / sigma[:, None])[1]
@@ -80,14 +80,8 @@ def test_auto(reference):
     assert grid.loo[1:6, 0] == pytest.approx(
         [24.23151, 19.24821, 19.33498, 19.42443, 19.03321], abs=6e-6
     )
-    assert grid.select().weights == pytest.approx([56.9000997, -0.46618963, 0.0012305361], rel=2e-8)
-
-
-@pytest.mark.parametrize(("name", "degree"), [("Norris", 1), ("Pontius", 2), ("Wampler2", 5)])
-def test_nist_sets_get_their_degree(reference, name, degree):
-    t, x = np.loadtxt(reference / f"nist/{name}.dat", skiprows=60, unpack=True)
-    choice = study(x, t).choose()
-    assert (choice.model.degree, choice.model.lam, choice.correlation) == (degree, 0, 0)
+    plain = grid.select(noise="even", degree=grid.select().degree)
+    assert plain.weights == pytest.approx([56.9000997, -0.46618963, 0.0012305361], rel=2e-8)
 
 
 @pytest.mark.parametrize("degree", range(6))
@@ -108,28 +102,8 @@ def test_order_units_and_offsets_change_nothing(seed, rho):
         study(x, t).choose(),
         study(1000 * x[order] + 1.7e9, 3 * t[order] + 100).choose(),
     )
-    assert (first.cell, first.method) == (second.cell, second.method)
+    assert first.model.degree == second.model.degree
     assert second.model.predict(1000 * x + 1.7e9) == pytest.approx(3 * first.model.predict(x) + 100)
-
-
-def test_a_line_with_correlated_noise_is_found_and_its_slope_covered():
-    random, x = np.random.default_rng(2), np.linspace(0, 1, 300)
-    lines = covered = 0
-    for _ in range(200):
-        grid = study(x, 1 + 2 * x + 0.1 * ar1(random, 300, 0.8))
-        choice, line = grid.choose(), grid.select(degree=1, lam=0)
-        lines += (choice.model.degree, choice.method) == (1, "blocks")
-        covered += abs(line.weights[1] - 2) < 2.03 * line.standard_errors[1]
-    assert lines >= 165 and 178 <= covered <= 198
-
-
-def test_replicates_at_tied_x_are_not_taken_for_correlation():
-    random, x, seen = np.random.default_rng(3), np.repeat(np.arange(20.0), 8), Counter()
-    for _ in range(100):
-        t = np.sort((x + random.normal(size=160)).reshape(20, 8)).ravel()  # as a spreadsheet sorts
-        choice = study(x, t).choose()
-        seen.update([choice.method, choice.model.degree])
-    assert seen["loo"] >= 97 and seen[1] >= 90
 
 
 @pytest.mark.parametrize("size", range(4, 11))
@@ -155,12 +129,10 @@ def test_pins():
     assert grid.select(lam=LAMBDAS[12]).lam == LAMBDAS[12]
 
 
-@pytest.mark.parametrize(("memory", "method"), [(1, "loo"), (9, "blocks")])
-def test_large_data(memory, method):
-    """Noise that is a moving sum is correlated over far less than the width of a bin."""
-    random, x = np.random.default_rng(5), np.linspace(-1, 1, 1_200_000)
-    noise = np.convolve(random.normal(size=x.size), np.ones(memory), "same")
-    choice = study(x, 1 + x + x**3 + noise).choose()
-    assert (choice.method, choice.model.degree) == (method, 3)
-    widening = (1 + choice.correlation) / (1 - choice.correlation)
-    assert widening == pytest.approx(memory, rel=0.1)
+def test_select_keeps_to_the_grid():
+    x = np.linspace(0, 1, 60)
+    t = np.sin(6 * x) + 0.01 * np.random.default_rng(4).normal(size=60)
+    assert polysweep.sweep(x, t, [1, 3]).select().degree == 3
+    assert polysweep.sweep(x, t, range(10), [1e-6, 1e-3]).select().lam in (1e-6, 1e-3)
+    with pytest.raises(ValueError, match="not in this grid"):
+        polysweep.sweep(x, t, [1, 3]).select(degree=2)

@@ -188,6 +188,7 @@ def _selection(study: Study, axes: GridAxes, fits: GridTable, choice: Chosen) ->
         highest_degree=int(choice.highest_degree),
         exact=bool(choice.exact),
         log_x_degree=choice.log_x_degree if study.file else None,
+        misfit=bool(choice.misfit),
         within_max_error=choice.within_max_error,
     )
 

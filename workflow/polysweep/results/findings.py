@@ -35,6 +35,7 @@ class Selection:
     exact: bool  # The residuals are only rounding.
     log_x_degree: int | None = None  # the degree that fits in ln x, where none in x does
     within_max_error: bool = True
+    misfit: bool = False  # No degree follows the rows' shape down to the noise.
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def judge(frame: Frame, levels: Levels, question: Question) -> Verdict:
         return Verdict(levels, even, plain_terms, plain_scores, chances, reach.terms, False, False)
     if not question.stated and _are_copies(levels, reach.even, highest):
         ones = np.ones(levels.x.size)
-        mass = levels.mass / levels.count
+        mass = levels.mass / levels.counts
         levels = Levels(levels.x, ones, mass, levels.mean, 0 * ones, ones.size)
     most = min(plain_terms + SPARE_TERMS, highest)
     while True:
@@ -190,7 +190,7 @@ def profile_of(levels: Levels, verdict: Verdict) -> Array:
     weight = 0.0
     for level in range(mean.size):
         mean[level] = exp(mean[level])
-        weight += levels.count[level] / mean[level] / levels.rows
+        weight += levels.counts[level] / mean[level] / levels.rows
     for level in range(mean.size):
         mean[level] = np.sqrt(mean[level] * weight)
     return mean

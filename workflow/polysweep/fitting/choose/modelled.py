@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from polysweep.arrays import Array
-from polysweep.digits import decimals
+from polysweep.digits import decimals, floats, precision
 from polysweep.fitting.choose.weighing import Weighing
 from polysweep.fitting.model.lazy import Lazy
 from polysweep.fitting.model.model import Model, Uncertainty
@@ -17,7 +17,7 @@ from polysweep.fitting.noise.compiled import product
 from polysweep.fitting.noise.forms import band_form, from_basis
 from polysweep.fitting.noise.levels import Frame, Levels, columns_at, heights
 from polysweep.fitting.noise.trials import curve_under
-from polysweep.fitting.solve.basis import Basis, chebyshev_powers
+from polysweep.fitting.solve.basis import Basis
 from polysweep.fitting.solve.kernels.columns import leja
 
 FLAT = 1.1  # A σ that changes by less than this factor along x is taken as even.
@@ -90,9 +90,10 @@ def _nested(frame: Frame, factor: Array, centres: list[float]) -> tuple[Nested, 
 
 def _covariance(frame: Frame, factor: Array) -> Array:
     """Of the weights of x itself."""
-    polynomials, span, shift = _in_units_of_t(frame, factor), frame.high - frame.low, frame.origin
-    powers = chebyshev_powers(factor.shape[1], -(frame.low + frame.high) / span, 2 / span)
-    in_powers = product(polynomials, np.pad(powers.astype(float), (int(shift), 0)))
+    polynomials, terms = _in_units_of_t(frame, factor), factor.shape[1] + frame.origin
+    with precision(_DIGITS):
+        powers = floats(Basis(frame.low, frame.high, terms, frame.origin, 1.0).to_powers())
+    in_powers = product(polynomials, powers)
     return np.asarray(product(in_powers.T.copy(), in_powers))
 
 
@@ -105,7 +106,7 @@ def _noise(weighing: Weighing, band: Band, plain: Model) -> Noise:
         profile = profile and Profile(profile.x, tuple(gain * sd for sd in profile.sd))
         return replace(found, sd=gain * plain.noise.sd, profile=profile)
     sd = frame.size * np.sqrt(band.variance)
-    typical = frame.size * math.sqrt(math.fsum(levels.count * band.variance) / levels.rows)
+    typical = frame.size * math.sqrt(math.fsum(levels.counts * band.variance) / levels.rows)
     uneven = plain.objective.weighted or weighing.profile is not None
     profile = Profile.through(levels.x, sd) if uneven or sd.max() > FLAT * sd.min() else None
     return replace(found, sd=typical, uneven=uneven, profile=profile)

@@ -32,7 +32,7 @@ GROSS_AT_AN_END = 9.0  # where the fit extrapolates
 LOUD = 3.0
 SHOULDER = 0.02  # A loud neighbour with this share of a row's residual keeps it company.
 OPPOSITE = 0.75  # A neighbour on the other side of the curve counts as this much of one.
-# A curve that ends at r times its mean slope may go on STEEPENING (r - 1)² times more steeply still,
+# A curve that ends at r times its mean slope may go on STEEPENING (r - 1)² times more steeply.
 STEEPENING = 4.0
 MOST_STEEPENING = 30.0
 STRAY = 5.0  # ranges of the other x. A row so far out is set aside if it makes their scatter
@@ -53,11 +53,11 @@ Fit = Callable[[Rows], tuple[Weighing, Model]]
 class Marked(NamedTuple):
     """Some of the rows."""
 
-    index: Indices
+    indices: Indices
     rows: Piece
 
     def take(self, which: Mask | Indices) -> "Marked":
-        return Marked(self.index[which], self.rows.take(which))
+        return Marked(self.indices[which], self.rows.take(which))
 
 
 def marked(rows: Rows, test: Callable[[Piece, int], Mask | Indices]) -> Marked:
@@ -68,7 +68,7 @@ def marked(rows: Rows, test: Callable[[Piece, int], Mask | Indices]) -> Marked:
         return Marked(np.arange(first, first + piece.x.size), piece).take(test(piece, first))
 
     parts = list((map if rows.small else in_parallel)(mark, rows.stretches("Checking rows")))
-    return Marked(np.concatenate([part.index for part in parts]), join([p.rows for p in parts]))
+    return Marked(np.concatenate([part.indices for part in parts]), join([p.rows for p in parts]))
 
 
 def among(index: Indices, piece: Piece, first: int) -> Mask:
@@ -114,7 +114,7 @@ def _stray(whole: Weighing, fit: Fit) -> tuple[Indices, Weighing]:
         return _NONE, whole
     for end, inner, span in ((x[0], x[1], x[-1] - x[1]), (x[-1], x[-2], x[-2] - x[0])):
         if abs(end - inner) > STRAY * span > 0:
-            index = marked(whole.rows, partial(_near, end, abs(end - inner) / 2)).index
+            index = marked(whole.rows, partial(_near, end, abs(end - inner) / 2)).indices
             others = fit(without(whole.rows, index))[0] if index.size == 1 else whole
             if whole.scatter > SPOILT * others.scatter:
                 return index, others
@@ -142,7 +142,7 @@ def suspects(weighing: Weighing, rows: Rows, aside: Indices = _NONE) -> Indices:
     if weighing.binned:  # A bar that about `room` rows pass bounds the memory.
         bar = max(bar, float(np.sort(excess(sample))[-2 - sample.x.size * room // rows.count]))
     found = marked(rows, lambda piece, first: (excess(piece) > bar) & ~among(aside, piece, first))
-    return found.index[np.argsort(-excess(found.rows), kind="stable")[:room]]
+    return found.indices[np.argsort(-excess(found.rows), kind="stable")[:room]]
 
 
 def _screened(weighing: Weighing, weights: Callable[[Piece], Array]) -> Callable[[Piece], Array]:
@@ -153,7 +153,7 @@ def _screened(weighing: Weighing, weights: Callable[[Piece], Array]) -> Callable
     )
     # The largest of n normal residuals is about sqrt(2 ln n) σ, and σ is 1.5 medians.
     by_chance = 1.5 * math.sqrt(2 * elementary.ln(weighing.rows.count / FALSE_ALARMS))
-    bar = max(screen.SUSPECT, by_chance * weighing.binned) * found.median + np.finfo(float).tiny
+    bar = max(screen.SUSPECT, by_chance * weighing.binned) * found.median + math.ulp(0)
     if found.peak < screen.WORTH_CONFIRMING and not weighing.binned:
         bar = math.inf
 
@@ -259,8 +259,8 @@ def _standing_alone(rows: Rows, far: Indices, ruler: _Ruler) -> Indices:
         company[gap:] += worth * (sizes[:-gap] > SHOULDER * sizes[gap:])
         company[:-gap] += worth * (sizes[gap:] > SHOULDER * sizes[:-gap])
     contradicted = (rows_at >= 2 * loud_at)[level]
-    lone = np.count_nonzero((company == 1) & np.isin(loud.index, far))
-    return loud.index[contradicted | (company < _shortest_feature(lone, rows.count))]
+    lone = int(np.count_nonzero((company == 1) & np.isin(loud.indices, far)))
+    return loud.indices[contradicted | (company < _shortest_feature(lone, rows.count))]
 
 
 def _counts_about(rows: Rows, x: Array) -> tuple[Array, Array]:

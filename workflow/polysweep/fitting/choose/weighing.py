@@ -68,7 +68,7 @@ class Weighing:
     def asking(self, wishes: Wishes) -> Self:
         """The verdict on the same rows under other wishes."""
         question = question_of(self.rows, self.frame, wishes)
-        if all(map(np.array_equal, question, self.question)):
+        if (question.allowed == self.question.allowed).all() and question[1:] == self.question[1:]:
             return self
         return replace(self, question=question, verdict=judge(self.frame, self.levels, question))
 

@@ -101,7 +101,7 @@ def band_about(
 def _tempering(chances: Array, sd: Array) -> Array:
     """An unlikely drift with a vast variance would widen a 95% band more than it moves its edge.
     This makes such kinds count by their standard deviation, not by its square."""
-    return np.minimum((chances * sd).sum() / sd, 1.0)
+    return np.asarray(np.minimum((chances * sd).sum() / sd, 1.0))
 
 
 def _compressed(polynomials: Array) -> Array:
@@ -118,7 +118,7 @@ def _chances_of_terms(levels: Levels, trials: Trials, allowed: Mask, stated: flo
     """[kind, p - 1], within each kind."""
     chances = np.full(trials.between.shape, np.inf)
     for kind in range(len(chances)):
-        for p in range(1, chances.shape[1] + 1):
+        for p in range(1, trials.between.shape[1] + 1):
             if allowed[p - 1]:
                 misfit = deviance(trials, kind, p, levels.rows, stated)
                 misfit -= LATER_DISCOUNT * max(p - PLAIN_TERMS, 0)

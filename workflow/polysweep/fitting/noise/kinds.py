@@ -26,6 +26,8 @@ FEWEST_TO_WANDER = 30  # levels
 FEWEST_TO_SHARE = 4  # levels
 FEWEST_TO_BE_UNEVEN = 10  # rows,
 FEWEST_OVER_DECADES = 5  # unless they span decades
+SMALL = 1 / 8  # of the largest reading. Over decades, most readings are below this,
+NOT_ALONE = 1 / 30  # and another is above this.
 ROWS_A_KNOT = 20
 
 DRIFTS = (0.2, 0.35, 0.5, 0.62, 0.72, 0.8, 0.87, 0.93, 0.98)  # ρ of successive readings
@@ -132,12 +134,13 @@ def growing_with(values: Array, zero: float, odds: float) -> Kinds:
 @kernel
 def span_decades(heights: Array, zero: float) -> bool:
     """Whoever measures so, with most readings near the bottom, expects relative noise."""
-    largest, small = 0.0, 0
+    largest, small, large = 0.0, 0, 0
     for height in heights:
         largest = max(largest, abs(height - zero))
     for height in heights:
-        small += abs(height - zero) < largest / 8
-    return 2 * small >= heights.size
+        small += abs(height - zero) < SMALL * largest
+        large += abs(height - zero) > NOT_ALONE * largest
+    return 2 * small >= heights.size and large > 1
 
 
 @kernel
@@ -148,8 +151,8 @@ def free_form(levels: Levels, heights: Array) -> Kinds:
     for level in range(size):
         residual = levels.mean[level] - heights[level]
         squares[level] = levels.within[level] + levels.mass[level] * residual * residual
-        rank[level] = (passed + levels.count[level] / 2) / levels.rows
-        passed, total = passed + levels.count[level], total + squares[level]
+        rank[level] = (passed + levels.counts[level] / 2) / levels.rows
+        passed, total = passed + levels.counts[level], total + squares[level]
 
     kinds, count = even(len(KNOTS), size), 0
     for most in KNOTS:
@@ -158,8 +161,8 @@ def free_form(levels: Levels, heights: Array) -> Kinds:
         rows, centre, ln_variance, knots = np.zeros(most), np.zeros(most), np.zeros(most), 0
         for level in range(size):
             knots += level == 0 or int(rank[level] * most) > int(rank[level - 1] * most)
-            rows[knots - 1] += levels.count[level]
-            centre[knots - 1] += levels.count[level] * rank[level]
+            rows[knots - 1] += levels.counts[level]
+            centre[knots - 1] += levels.counts[level] * rank[level]
             ln_variance[knots - 1] += squares[level]
         for knot in range(knots):
             centre[knot] /= rows[knot]

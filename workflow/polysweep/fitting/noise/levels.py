@@ -32,7 +32,7 @@ class Levels(NamedTuple):
     """In the order of x."""
 
     x: Array
-    count: Array
+    counts: Array  # of rows
     mass: Array  # the rows' total weight
     mean: Array  # of their heights
     within: Array  # their weighted sum of squares about that mean

@@ -30,7 +30,7 @@ class Trials(NamedTuple):
 
 @step
 def triangles_of(levels: Levels, columns: Array, kinds: Kinds) -> tuple[Array, Array]:
-    return factorise(columns, levels.count, levels.mass, kinds.variance, kinds.common, kinds.rho)
+    return factorise(columns, levels.counts, levels.mass, kinds.variance, kinds.common, kinds.rho)
 
 
 @step
@@ -54,7 +54,7 @@ def _sum_up(
     for kind in range(count):
         price[kind] = ln_determinants[kind] - 2 * ln(kinds.odds[kind])
         for level in range(size):
-            price[kind] += levels.count[level] * ln_variance[kind, level]
+            price[kind] += levels.counts[level] * ln_variance[kind, level]
         if levels.rows > size:
             own = 1 - kinds.common[kind]
             price[kind] += (levels.rows - size) * ln(own)
