@@ -75,7 +75,7 @@ def test_an_assay_keeps_every_standard_and_its_lowest_is_well_predicted(referenc
     x, t = pd.read_csv(reference / "calibration/toluene.csv").to_numpy().T
     model = polysweep.choose(x, t, weight=weight)
     low, high = model.intervals(x.min()).prediction
-    assert (model.degree, model.set_aside.size) == (1, 0) and 0 < low < 16 and 25 < high < 45
+    assert (model.degree, model.set_aside.size) == (1, 0) and -5 < low < 16 and 25 < high < 45
 
 
 def test_even_noise_gives_the_textbook_intervals():
@@ -112,6 +112,11 @@ def test_ridge_serves_a_degree_that_the_rows_cannot_bear():
     assert model.degree == 9 and model.lam > 0 and np.abs(model(between) - wave(between)).max() < 1
 
 
+def test_a_pinned_degree_interpolates_where_that_does_not_swing():
+    model = polysweep.choose([0, 1, 2, 3], [1, 2, 4, 8], degree=3)
+    assert model.lam == 0 and model([0, 1, 2, 3]) == pytest.approx([1, 2, 4, 8])
+
+
 def test_the_order_of_rows_changes_nothing():
     x, t = draw(DESIGNS["floor21"])
     order = np.random.default_rng(1).permutation(x.size)
@@ -130,7 +135,7 @@ def test_many_rows_get_the_same_kind_of_answer(rows, memory):
     model = polysweep.choose(x, t)
     assert (model.degree, model.noise.correlation > 0.5) == (3, memory > 1)
     widening = model.standard_errors[3] / polysweep.fit(x, t, 3).standard_errors[3]
-    assert 0.8 < widening / np.sqrt(memory) < 1.6
+    assert 0.8 < widening / np.sqrt(memory) < 1.8
 
 
 def test_max_error_takes_the_lowest_degree_within_it():

@@ -18,8 +18,11 @@ from polysweep.fitting.choose.validation import (
     by_random_folds,
 )
 from polysweep.fitting.choose.wishes import FEWEST_ROWS, Wishes
+from polysweep.fitting.noise.textbook import model_of
 from polysweep.fitting.solve.errors import rounding_level
 from polysweep.fitting.solve.fits import Cell, Fits
+
+SWING = 0.3  # of the range of t: how far a curve may bulge between two neighbouring x
 
 
 class Validated(NamedTuple):
@@ -50,8 +53,7 @@ def decide(fits: Fits, wishes: Wishes, degrees: list[int]) -> Validated:
         candidates &= np.arange(fits.lambdas.size) == plain.column
 
     rounding = rounding_level(problem)
-    if degree is not None and (problem.rows.count < FEWEST_ROWS or not candidates[plain]):
-        # A pinned degree that the rows barely determine cannot be validated: fit it as it is.
+    if degree is not None and _stands_unvalidated(fits, plain, candidates):
         cell, best, errors = plain, plain, np.full(scores.shape, np.nan)
     elif candidates.any():
         best = least(scores, candidates)
@@ -65,6 +67,18 @@ def decide(fits: Fits, wishes: Wishes, degrees: list[int]) -> Validated:
             "Give a degree with --degree, or include lower degrees."
         )
     return Validated(validation.method, cell, best, scores, errors)
+
+
+def _stands_unvalidated(fits: Fits, plain: Cell, candidates: Mask) -> bool:
+    """A pinned degree that the rows barely determine has no score. It stands unless it swings."""
+    survey = fits.problem.survey
+    if fits.problem.rows.count < FEWEST_ROWS or not candidates.any():
+        return True
+    if candidates[plain] or not fits.solved[plain]:
+        return False
+    curve, x = model_of(fits, plain).curve, np.unique(survey.some_x)
+    bulge = curve((x[1:] + x[:-1]) / 2) - (curve(x[1:]) + curve(x[:-1])) / 2
+    return bool(np.abs(bulge).max(initial=0) <= SWING * (survey.t[1] - survey.t[0]))
 
 
 def least(scores: Array, among: Mask) -> Cell:
