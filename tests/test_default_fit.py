@@ -117,6 +117,12 @@ def test_a_pinned_degree_interpolates_where_that_does_not_swing():
     assert model.lam == 0 and model([0, 1, 2, 3]) == pytest.approx([1, 2, 4, 8])
 
 
+@pytest.mark.parametrize(("levels", "degree"), [(2, None), (3, None), (4, 3)])
+def test_a_curve_through_every_level_has_the_noise_of_the_replicates(levels, degree):
+    x, t = draw(Design(evenly(levels, 10), lambda x: np.exp(3 * x), 0.1))
+    assert polysweep.choose(x, t, degree=degree).noise.sd == pytest.approx(0.1, rel=0.35)
+
+
 def test_the_order_of_rows_changes_nothing():
     x, t = draw(DESIGNS["floor21"])
     order = np.random.default_rng(1).permutation(x.size)

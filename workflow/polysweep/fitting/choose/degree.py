@@ -94,7 +94,9 @@ def _are_copies(levels: Levels, even: Trials, terms: int) -> bool:
 def _try_all(frame: Frame, levels: Levels, question: Question, most: int) -> Trials:
     columns = columns_at(frame, levels.x, most, levels.mean)
     ties, size, zero = kinds.ties(levels), levels.x.size, -frame.centre / frame.size
-    if levels.rows >= 2 * size >= 2 * kinds.FEWEST_TO_WANDER:
+    if question.allowed.argmax() + 1 >= size:  # A curve through every mean shows no tie.
+        ties = kinds.even(1, size)
+    elif levels.rows >= 2 * size >= 2 * kinds.FEWEST_TO_WANDER:
         smooth = heights_under(levels, columns, np.ones(size), most)
         ties = both_kinds(ties, kinds.fitted_drifts(levels, smooth))
     over_decades = kinds.span_decades(levels.mean, zero)
@@ -160,7 +162,7 @@ def _settle(
     scores, chances = np.empty(most), np.empty(0)
     for _ in range(ROUNDS):
         # With a term to spare, so that no last misfit counts as noise.
-        weighed_at = min(terms + (choices > 1), most, max(levels.x.size - 1, 1))
+        weighed_at = max(terms, min(terms + (choices > 1), most, levels.x.size - 1))
         chances = chances_of_kinds(trials, rows, weighed_at, stated)
         before, least = terms, np.inf
         for p in range(1, most + 1):

@@ -47,6 +47,7 @@ REFITS = 4
 _NONE = np.empty(0, np.int64)
 _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(-307, 309)])
 
+OfRows = Callable[[Piece], Array]
 Fit = Callable[[Rows], tuple[Weighing, Model]]
 
 
@@ -131,9 +132,11 @@ def suspects(weighing: Weighing, rows: Rows, aside: Indices = _NONE) -> Indices:
     if weighing.verdict.exact or weighing.rows.count < screen.FEWEST_ROWS or room < 1:
         return aside
     frame, sample = weighing.frame, weighing.sample
-    tests = [_screened(weighing, lambda piece: weights_of(frame, piece))]
+    screens = [_screened(weighing, lambda piece: weights_of(frame, piece))]
     if profile := weighing.profile:
-        tests.append(_screened(weighing, lambda piece: 1 / np.square(profile(piece.x))))
+        screens.append(_screened(weighing, lambda piece: 1 / np.square(profile(piece.x))))
+    if not (tests := [test for test in screens if test]):
+        return aside
 
     def excess(piece: Piece) -> Array:
         return np.asarray(np.max([test(piece) for test in tests], axis=0))
@@ -145,17 +148,17 @@ def suspects(weighing: Weighing, rows: Rows, aside: Indices = _NONE) -> Indices:
     return found.indices[np.argsort(-excess(found.rows), kind="stable")[:room]]
 
 
-def _screened(weighing: Weighing, weights: Callable[[Piece], Array]) -> Callable[[Piece], Array]:
-    """A function that is above 1 for suspect rows."""
+def _screened(weighing: Weighing, weights: OfRows) -> OfRows | None:
+    """A function that is above 1 for suspect rows; None if there can be none."""
     frame, sample = weighing.frame, weighing.sample
     found = screen.screen(
         frame, sample.x, heights(frame, sample.t), weights(sample), weighing.verdict
     )
+    if found.peak < screen.WORTH_CONFIRMING and not weighing.binned:
+        return None
     # The largest of n normal residuals is about sqrt(2 ln n) σ, and σ is 1.5 medians.
     by_chance = 1.5 * math.sqrt(2 * elementary.ln(weighing.rows.count / FALSE_ALARMS))
     bar = max(screen.SUSPECT, by_chance * weighing.binned) * found.median + math.ulp(0)
-    if found.peak < screen.WORTH_CONFIRMING and not weighing.binned:
-        bar = math.inf
 
     def excess(piece: Piece) -> Array:
         residuals = heights(frame, piece.t) - heights_at(frame, found.curve, piece.x.copy())

@@ -53,7 +53,7 @@ def band_about(
 ) -> Band:
     size, rows = levels.x.size, levels.rows
     if rows > size:  # Few levels have no term to spare.
-        chances = chances_of_kinds(trials, rows, min(terms, max(size - 1, 1)), stated)
+        chances = chances_of_kinds(trials, rows, terms, stated)
     is_tied = trials.kinds.common > 0
     likely_tied = chances[is_tied].sum() > 0.5
     if rows > size and size < FEWEST_TO_DRIFT:
