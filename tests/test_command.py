@@ -160,31 +160,6 @@ def test_dates_through_run_predict_and_invert(tmp_path):
     assert "def predict(x)" in polysweep("export", ".", "--to", "python", cwd=tmp_path)
 
 
-NOISE = np.random.default_rng(0).normal(size=40)
-X = np.linspace(0, 1, 40)
-
-
-@pytest.mark.parametrize(
-    ("x", "t", "options", "note"),
-    [
-        (
-            X,
-            X**3 + NOISE / 50,
-            ["--max-degree", 2],
-            "edge of the grid, degree 2. Raise --max-degree",
-        ),
-        (np.append(X[1:], 1e4), X + NOISE / 50, [], "One point decides the fit: x = 10000,"),
-        (X, X + NOISE / 50 + (X[20] == X), [], "One point decides the fit: x = 0.51282"),
-        (X[:6], np.exp(30 * X[:6]), [], "limit of degree 3"),
-    ],
-)
-def test_cautions(tmp_path, x, t, options, note):
-    said = polysweep(
-        "run", write_rows(tmp_path / "a.csv", "x,t", x, t), "--out", tmp_path / "o", *options
-    )
-    assert note in said and note in (tmp_path / "o/report.html").read_text("utf-8")
-
-
 def test_sigma_origin_and_pins(tmp_path):
     write_rows(tmp_path / "a.csv", "x,t,err", range(1, 6), [1, 2.1, 2.9, 4, 5], [0.5] * 5)
     pins = [

@@ -6,6 +6,7 @@ import numpy as np
 
 from polysweep.digits import quantile
 from polysweep.fitting.model.model import Model
+from polysweep.limits import MAX_DEGREE
 from polysweep.results.findings import Concerns, Fit, Selection
 from polysweep.results.tables import GridTable
 from polysweep.study.settings import Study
@@ -25,7 +26,10 @@ def find_concerns(study: Study, model: Model, selection: Selection, fits: GridTa
     # A wider grid cannot better a match to rounding.
     degree_is_open = study.choose.degree is None and not selection.exact
     penalty_is_open = study.choose.ln_lambda is None and not selection.exact
-    last_degree = min(study.top_degree, selection.highest_degree)
+    by_fits = selection.method != "likelihood"  # which scores a degree without its weights
+    allowed = MAX_DEGREE if study.grid.max_degree is None else study.grid.max_degree
+    last_degree = min(allowed, selection.highest_degree)
+    bound_is_met = selection.method == "max_error" and selection.within_max_error
     return Concerns(
         wrong_shape=bool(found.correlation >= PATTERN) and not explained > WRONG_SHAPE_R2,
         worse_than_constant=model.objective.through_origin and explained < 0,
@@ -34,8 +38,8 @@ def find_concerns(study: Study, model: Model, selection: Selection, fits: GridTa
         explains_little=explained < POOR_R2,
         scatter_exceeds_sigma=_scatter_exceeds_sigma(model),
         interpolates=bool(found.dof < NO_DOF),
-        unsolved=_lowest_unsolved(fits, last_degree) if degree_is_open else None,
-        degree_at_edge=degree_is_open and selection.best.degree == last_degree,
+        unsolved=_lowest_unsolved(fits, last_degree) if degree_is_open and by_fits else None,
+        degree_at_edge=degree_is_open and not bound_is_met and selection.best.degree == last_degree,
         penalty_at_edge=penalty_is_open and _penalty_at_edge(study, selection, fits),
     )
 

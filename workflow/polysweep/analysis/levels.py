@@ -36,7 +36,7 @@ class _Groups(Columns):
         # From the first reading, so that equal ones have no scatter at all.
         mean = start + np.bincount(level, parts.weight * (parts.mean - start[level])) / total
         squares = parts.squares + parts.weight * np.square(parts.mean - mean[level])
-        return type(self)(levels, total, mean, np.bincount(level, squares))
+        return type(self)(*np.array([levels, total, mean, np.bincount(level, squares)]))
 
 
 def levels_of(dataset: Dataset, model: Model, exact: bool) -> tuple[Levels, LackOfFit | None]:

@@ -3,6 +3,7 @@
 import shlex
 
 from polysweep.escaping import printable
+from polysweep.limits import MAX_DEGREE
 from polysweep.render.words import counted, listed, ln_text, row_text, t_name, x_name
 from polysweep.results.outcome import Outcome
 from polysweep.study.settings import Study
@@ -94,7 +95,9 @@ def _on_the_grid(study: Study, outcome: Outcome) -> list[str]:
         replicates_agree = test is not None and not test.significant
         degree = selection.best.degree
         which = "The choice" if selection.chosen.degree == degree else "The best score"
-        if degree < selection.highest_degree:
+        if degree == MAX_DEGREE:
+            notes.append(f"{which} lies at degree {degree}, the highest. Try a narrower --x-range.")
+        elif degree == study.grid.max_degree:
             notes.append(
                 f"{which} lies at the edge of the grid, degree {degree}. "
                 "Raise --max-degree to try more."

@@ -48,12 +48,12 @@ def written_out(model: Model) -> str:
 
 def account(study: Study, outcome: Outcome) -> list[str]:
     """How the model came about, and how well it fits."""
-    model, exact = outcome.model, outcome.findings.selection.exact
+    model = outcome.model
     lines = [
         _left_out(outcome),
         _transforms(model),
         reason(study, outcome),
-        noise(model) if study.file and not exact else "",
+        noise(model) if study.file else "",
         _set_aside(outcome),
         quality(model, outcome.findings.selection.chosen.test_rms),
         _largest_residual(outcome),
@@ -68,8 +68,9 @@ def _left_out(outcome: Outcome) -> str:
         parts.append(f"{counted(len(lines), 'row')} excluded ({listed(lines, findings.place)})")
     if model.kept_range:
         low, high = map(model.x_scale.text, model.kept_range)
-        rows = counted(findings.outside_range, "row")
-        parts.append(f"{rows} with {x_name(model)} outside {low} to {high}")
+        where = {"-inf": f"above {high}", "inf": f"below {low}"}
+        outside = where.get(low) or where.get(high) or f"outside {low} to {high}"
+        parts.append(f"{counted(findings.outside_range, 'row')} with {x_name(model)} {outside}")
     return f"Left out as you asked: {', and '.join(parts)}." if parts else ""
 
 
@@ -111,10 +112,8 @@ def reason(study: Study, outcome: Outcome) -> str:
     if selection.exact:
         return f"Degree {chosen.degree} is the lowest that matches the data to rounding."
     if selection.method == "likelihood":
-        return (
-            f"Degree {chosen.degree} is the one that the data support best, of 0 to "
-            f"{min(selection.highest_degree, study.grid.max_degree or math.inf)}."
-        )
+        among = f"{int(model.objective.through_origin)} to {selection.highest_degree}"
+        return f"Degree {chosen.degree} is the one that the data support best, of {among}."
     return _by_validation(study, outcome)
 
 
@@ -171,7 +170,7 @@ def _extremes(model: Model) -> str:
     sd = model.noise_sd(u) / _gain(model, u)
     name, x = briefly(x_name(model), "x"), model.x_scale.number(u)
     least, most = (
-        f"{roughly(sd[at])} at {name} = {value_text(x[at], model.x_scale, model.x_range, 6)}"
+        f"{roughly(sd[at], 3)} at {name} = {value_text(x[at], model.x_scale, model.x_range, 6)}"
         for at in (sd.argmin(), sd.argmax())
     )
     return f"its standard deviation runs from {least} to {most}"

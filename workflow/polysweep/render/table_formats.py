@@ -17,12 +17,13 @@ from polysweep.data.store import StrPath
 
 Escape = Callable[[str], str]
 EVERY_DIGIT = ""
+MOST_ROWS_TO_READ = 2500
 
 # The page of LaTeX's article class at 10 pt, in points. The width is less a paragraph's indent.
 PAGE_WIDTH, COLUMN_GAP = 330, 12
-NARROW_LETTER, LETTER, WIDE_LETTER = 3.4, 5.0, 8.5
+NARROW_LETTER, LETTER, WIDE_LETTER, CODE_POINT = 3.4, 5.0, 8.5, 52
 PAGE_LINES = 40
-LONGEST_LINE = 24  # characters of text in a cell
+WIDEST_CELL = 200
 
 
 @dataclass(frozen=True)
@@ -71,13 +72,19 @@ class Table:
             left -= needed
         return [replace(self, columns=group) for group in groups]
 
-    def take(self, rows: ArrayLike) -> "Table":
+    def take(self, rows: np.ndarray) -> "Table":
         columns = [replace(each, values=np.asarray(each.values)[rows]) for each in self.columns]
         return replace(self, columns=columns)
 
     def save(self, folder: StrPath, stem: str) -> None:
-        for suffix, text in (("csv", self.csv), ("md", self.markdown), ("tex", self.latex)):
-            Path(folder, f"{stem}.{suffix}").write_bytes(text().encode())
+        """The forms for reading stop after more rows than anyone would read, and say so."""
+        read, rows, ending = self, np.size(self.columns[0].values), ""
+        if rows > MOST_ROWS_TO_READ:
+            read = self.take(np.arange(MOST_ROWS_TO_READ))
+            ending = f"\nThe first {MOST_ROWS_TO_READ:,} of {rows:,} rows. The CSV file has all.\n"
+        texts = {"csv": self.csv(), "md": read.markdown() + ending, "tex": read.latex() + ending}
+        for suffix, text in texts.items():
+            Path(folder, f"{stem}.{suffix}").write_bytes(text.encode())
 
     def csv(self) -> str:
         text = io.StringIO()
@@ -101,7 +108,10 @@ class Table:
 
 
 def _lines(text: str) -> list[str]:
-    return textwrap.wrap(text, LONGEST_LINE) if len(text) > LONGEST_LINE else [text]
+    lines, letters = [text], int(WIDEST_CELL / NARROW_LETTER)
+    while any(_text_width(line) > WIDEST_CELL for line in lines):
+        lines, letters = textwrap.wrap(text, letters), letters - 1
+    return lines
 
 
 def _latex_text(text: str) -> str:
@@ -113,16 +123,20 @@ def _latex_text(text: str) -> str:
 def _letter_width(letter: str) -> float:
     if letter in " .,-_()fijlt":
         return NARROW_LETTER
+    if "U+" in escaping.latex(letter):  # pdfLaTeX lacks it.
+        return CODE_POINT
     if letter in "mw=+" or letter.isupper() or not letter.isascii():
         return WIDE_LETTER
     return LETTER
 
 
+def _text_width(text: str) -> float:
+    return sum(map(_letter_width, text))
+
+
 def _latex_width(column: Column) -> float:
-    lines = (
-        line for text in {column.name, *column.cells(str, exact=False)} for line in _lines(text)
-    )
-    return COLUMN_GAP + max(sum(map(_letter_width, line)) for line in lines)
+    widest = max(map(_text_width, {column.name, *column.cells(str, exact=False)}))
+    return COLUMN_GAP + min(widest, WIDEST_CELL)
 
 
 def _pages(rows: list[tuple[str, ...]]) -> list[list[tuple[str, ...]]]:

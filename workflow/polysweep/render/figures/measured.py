@@ -90,7 +90,7 @@ def _validation_errors(axes: Axes, results: Results) -> None:
     axes.vlines(degrees, np.sqrt(np.maximum(best.score - best.score_error, 0)), ridge, GREY, lw=1.2)
     axes.axhline(np.sqrt(outcome.findings.selection.best.score), color=GREY, linewidth=0.6)
     axes.set_ylabel(axis_label(error_name(outcome.model)))
-    log_errors(axes, plain, ridge, fits.train_rms)
+    log_errors(axes, plain, ridge, fits.train_rms, fits.test_rms)
 
 
 FIGURES = fit, residuals, validation

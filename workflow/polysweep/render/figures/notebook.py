@@ -46,6 +46,7 @@ def plot_model(
 def plot_grid(grid: Grid, *, ax: Axes | None = None) -> Axes:
     """Errors against the degree at the least λ, as in Figure 1.5; against ln λ for one degree."""
     axes = _or_new(ax)
+    along: np.ndarray
     cells: tuple[int | np.ndarray, int | np.ndarray]
     if grid.degrees.size == 1 and (grid.lambdas > 0).sum() > 1:
         order = grid.lambdas.argsort()[np.count_nonzero(grid.lambdas == 0) :]

@@ -80,14 +80,16 @@ def _plot(
     bands = ("confidence", curves[:, 1:3], 0.35), ("prediction", curves[:, 3:], 0.12)
     for name, band, alpha in bands:
         if np.isfinite(band).any():
-            axes.fill_between(along, *band.T, alpha=alpha, label=f"{level} {name}", **BAND)
+            sides = np.where(np.isinf(band) & has_rows, np.clip(band, low, high), band).T
+            axes.fill_between(along, *sides, alpha=alpha, label=f"{level} {name}", **BAND)
     if view.counted:  # Shading hides a pale band.
         axes.plot(along, curves[:, 3:], color=RED, linewidth=0.7)
     if not has_rows:
         return
 
     # The fitted rows fill a good part of the plot, whatever the curve and the other rows do.
-    (left, right), across = _room_about(axes, "x"), axes.convert_xunits(x)
+    left, right = _room_about(axes, "x")
+    across = axes.convert_xunits(x)  # type: ignore[no-untyped-call]
     apart = (points.far | ~points.used) & (left <= across) & (across <= right)
     apart &= np.isfinite(heights)
     within = apart & (low <= heights) & (heights <= high)
@@ -99,11 +101,11 @@ def _plot(
 
 
 def _room_about(axes: Axes, name: str) -> tuple[float, float]:
-    """The present limits of an axis, widened each way by their own span."""
+    """The present limits of an axis, with as much more room as the rows can spare."""
     axis = axes.xaxis if name == "x" else axes.yaxis
     scale = axis.get_transform()
     low, high = scale.transform(np.array(axes.get_xlim() if name == "x" else axes.get_ylim()))
-    room = (high - low) / (1 if axis.get_scale() == "linear" else 4)
+    room = (high - low) / (2 if axis.get_scale() == "linear" else 4)
     low, high = scale.inverted().transform(np.array([low - room, high + room]))
     return low, high
 
@@ -128,7 +130,7 @@ def _mark_apart(axes: Axes, x: np.ndarray, heights: Array, status: np.ndarray) -
         for off, edge, marker, farthest in ((above, high, "^", max), (below, low, "v", min)):
             if (off := off & rows).any() and kind != Status.OUT_OF_RANGE:
                 label = f"{name}: to {farthest(heights[off]):.4g}".replace("-", "−")
-                arrow = look | {"marker": marker, "linestyle": "", "label": label}
+                arrow: dict[str, Any] = look | {"marker": marker, "linestyle": "", "label": label}
                 axes.plot(x[off], np.full(off.sum(), edge), **arrow)
 
 
@@ -151,9 +153,9 @@ def _name_axes(axes: Axes, view: FitView, height: str) -> None:
     axes.set_ylabel(axis_label(height), parse_math=False)
     if isinstance(model.x_scale, Days):
         axes.xaxis_date()
-        locator = AutoDateLocator(minticks=2, maxticks=MOST_DATE_TICKS)
+        locator = AutoDateLocator(minticks=2, maxticks=MOST_DATE_TICKS)  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(locator)
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     else:
         axes.locator_params(axis="x", nbins=6)
         x = np.union1d(points.x[points.used], model.x_range)
