@@ -95,20 +95,27 @@ def test_an_x_without_a_logarithm_and_an_interval_without_an_end(run):
 
 def test_replicates_are_averaged_wherever_they_stand(run):
     rows = (
-        "id,vial,site,area\n07,1,n,10\n7,2,s,20\n07,3,n,11\n07,4,n,\nc,5,w,\n"
+        "id,vial,site,area\n07,1,n,10\n7,2,s,20\n07,3,n,10.25\n07,4,n,\nc,5,w,\n"
         ",6,w,5\n,7,w,6\nd,8,e,29\nd,9,e,OVER\n"
     )
     found = columns(run("invert . --file rows.csv --by id --out -", rows))
     assert list(found) == ["id", "site", "area", "n", "x", "low", "high", "flag"]
     assert (found["id"], found["n"]) == (["07", "7", "c", "", "", "d"], list("210111"))
     assert found["flag"] == ["", "", "missing", "", "", "replicate not a number"]
-    (mean,), (single,) = LINE.invert(10.5, replicates=2), LINE.invert(10.5)
+    (mean,), (single,) = LINE.invert(10.125, replicates=2), LINE.invert(10.125)
     assert [float(found[name][0]) for name in ("area", "x", "low")] == [
-        10.5,
+        10.125,
         mean.x,
         mean.interval[0],
     ]
     assert mean.interval[0] > single.interval[0]
+
+
+def test_a_code_among_replicates_does_not_pass_unseen(run):
+    rows = "id,area\na,20\na,20.1\na,-1\nb,20\nb,20.3\n"
+    found = columns(run("invert . rows.csv --by id --out -", rows))
+    assert found["flag"] == ["replicates disagree", ""]
+    assert columns(run("invert . rows.csv --by id --missing -1 --out -"))["flag"] == ["", ""]
 
 
 def test_replicates_of_a_logarithm_take_their_geometric_mean(run):
@@ -213,6 +220,7 @@ def test_a_file_with_decimal_commas_is_answered_in_kind(run):
         ("rows.csv --by sample", "sample"),
         ("10 --out new.csv", "--out needs --file"),
         ("--file absent.csv --out new.csv", "absent.csv"),
+        ("rows.csv --otu new.csv", "no option --otu"),
         ("absent.csv", "absent.csv"),
     ],
 )
@@ -249,7 +257,7 @@ def test_more_rows_than_a_sheet_holds_are_refused(run, tmp_path, monkeypatch):
 def test_json_has_a_line_for_each_row(run):
     lines = run("predict . rows.csv --json", "id,amount\na,2\nb,\n").splitlines()
     assert lines[0] == run("predict . 2 --json").strip() and json.loads(lines[1])["t"] is None
-    (line,) = run("invert . rows.csv --by id --json", "id,area\na,9\na,11\n").splitlines()
+    (line,) = run("invert . rows.csv --by id --json", "id,area\na,9.875\na,10.125\n").splitlines()
     alone = json.loads(run("invert . 10 --replicates 2 --extrapolate --json"))
     assert json.loads(line) == alone | {"sample": "a", "n": 2, "flag": ""}
 

@@ -132,7 +132,8 @@ def _answered(
         kept = pa.table(cells, names)
         groups = block.ids[-1] if isinstance(models, Lot) else None
         counts = np.full(block.values.size, request.replicates)
-        readings, sample_ids = Readings(block.values, counts, block.unreadable, groups), None
+        readings = Readings(block.values, counts, block.unreadable, np.zeros(counts.size), groups)
+        sample_ids = None
         if request.by:
             samples = Samples.by(block.ids[0], groups)
             readings = samples.means(readings, t_scale)

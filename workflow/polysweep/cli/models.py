@@ -96,6 +96,8 @@ def _answer_file(
 
 def _file_among(name: str, values: list[str], file: Path | None, **for_file: Any) -> Path | None:
     """The file of values, if that is what was given. `for_file` are options that need one."""
+    if unknown := [value for value in values if value.startswith("--")]:
+        raise InputError(f"There is no option {unknown[0]}. --help lists them.")
     if bool(values) == bool(file):
         raise InputError(f"Give either values of {name} or --file.")
     if len(values) == 1 and not _LIKE_A_VALUE.fullmatch(values[0]) and os.path.lexists(values[0]):
@@ -219,7 +221,7 @@ def _measured(text: str) -> float:
         return float(text)
     except ValueError:
         raise InputError(
-            f"{text!r} is not an option, a file or a number such as 2.5. Check its spelling."
+            f"{text!r} is neither a file nor a number such as 2.5. Check its spelling."
         ) from None
 
 

@@ -9,8 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from polysweep.arrays import Array, Indices, Mask
+from polysweep.digits import quantile
 from polysweep.fitting.model.model import Model
 from polysweep.scales import Days, Scale
+
+# Replicates may span this many half-widths of the noise's usual interval: about 10 of its sd.
+_WIDEST_SPREAD, _USUAL_LEVEL = 5, 0.95
 
 
 class Flag(IntEnum):
@@ -25,6 +29,7 @@ class Flag(IntEnum):
     EXTRAPOLATED = 6
     UNBOUNDED = 7
     REPLICATE_NOT_A_NUMBER = 8
+    REPLICATES_DISAGREE = 9
 
     @property
     def words(self) -> str:
@@ -37,7 +42,14 @@ class Readings(NamedTuple):
     values: Array  # NaN where there is none
     counts: Indices  # how many readings each is the mean of
     unreadable: Mask  # a cell held something that is no number
+    spreads: Array  # from the least of those readings to the greatest, in the fitted variable
     groups: pa.Array | None = None  # in a lot, the name of each row's curve
+
+    def taken(self, rows: Indices) -> "Readings":
+        """Some rows of one group."""
+        return Readings(
+            self.values[rows], self.counts[rows], self.unreadable[rows], self.spreads[rows]
+        )
 
 
 class Answers(NamedTuple):
@@ -63,7 +75,8 @@ class Predicting:
     dates: Days | None = None
     columns = ("t", "confidence_low", "confidence_high", "prediction_low", "prediction_high")
 
-    def __call__(self, model: Model, x: Array, counts: Indices) -> Answers:
+    def __call__(self, model: Model, readings: Readings) -> Answers:
+        x = readings.values
         if self.dates and self.dates != model.x_scale:
             x = model.x_scale.forward(self.dates.inverse(x))
         defined = np.isfinite(model.x_scale.forward(x))
@@ -82,18 +95,31 @@ class Inverting:
     dates: Days | None = None
     columns = ("x", "low", "high")
 
-    def __call__(self, model: Model, t: Array, counts: Indices) -> Answers:
+    def __call__(self, model: Model, readings: Readings) -> Answers:
+        t, counts = readings.values, readings.counts
         found = model.back_calculate(
             t, self.level, self.sigma, extrapolate=self.extrapolate, replicates=counts
         )
         numbers = np.array([found.x, found.low, found.high])
         if self.dates:
             numbers += self.dates.forward(model.x_scale.inverse(0.0))
-        flags = np.select(
-            [found.roots == 0, found.roots > 1, found.extrapolated],
-            [Flag.OUT_OF_RANGE, Flag.SEVERAL_ROOTS, Flag.EXTRAPOLATED],
-        )
-        return Answers(numbers, flags)
+        flags = {
+            Flag.OUT_OF_RANGE: found.roots == 0,
+            Flag.SEVERAL_ROOTS: found.roots > 1,
+            Flag.EXTRAPOLATED: found.extrapolated,
+            Flag.REPLICATE_NOT_A_NUMBER: readings.unreadable,  # Without OVER, a mean is too low.
+            Flag.REPLICATES_DISAGREE: self._disagree(model, found.x, readings.spreads),
+            Flag.UNBOUNDED: np.isinf(found.low) | np.isinf(found.high),
+        }
+        return Answers(numbers, np.select([*flags.values()], [*flags]))
+
+    def _disagree(self, model: Model, x: Array, spreads: Array) -> Mask:
+        """As when one is a code such as -999, or belongs to another sample."""
+        far = spreads > 0
+        noise = model.noise_sd(model.x_scale.forward(x[far]), self.sigma)
+        allowed = _WIDEST_SPREAD * quantile(_USUAL_LEVEL, model.noise.dof) * noise
+        far[far] = (spreads[far] > allowed) & (noise > 0)
+        return far
 
 
 Question: TypeAlias = Predicting | Inverting
@@ -103,14 +129,14 @@ def answer_rows(
     question: Question, models: Model | Mapping[str, Model], readings: Readings
 ) -> Answers:
     """Each row by its own group's model. A row that cannot be answered keeps its place."""
-    values, counts, present = readings.values, readings.counts, ~np.isnan(readings.values)
+    present = ~np.isnan(readings.values)
     numbers = np.full((len(question.columns), present.size), np.nan)
     flags = np.select(
         [present, readings.unreadable], [Flag.NO_CURVE, Flag.NOT_A_NUMBER], Flag.MISSING
     )
 
     def fill(model: Model, rows: Indices) -> None:
-        numbers[:, rows], flags[rows] = question(model, values[rows], counts[rows])
+        numbers[:, rows], flags[rows] = question(model, readings.taken(rows))
 
     if isinstance(models, Model):
         fill(models, np.flatnonzero(present))
@@ -122,10 +148,6 @@ def answer_rows(
         for name, start, stop in zip(names.to_pylist(), starts, starts[1:], strict=False):
             if start < stop and name in models:
                 fill(models[name], rows[start:stop])
-
-    flags[(flags == Flag.NONE) & np.isinf(numbers).any(axis=0)] = Flag.UNBOUNDED
-    # A mean without its highest or lowest reading, such as OVER or <0.05, is biased.
-    flags[present & readings.unreadable & ~np.isnan(numbers[0])] = Flag.REPLICATE_NOT_A_NUMBER
     return Answers(numbers, flags)
 
 
@@ -159,14 +181,18 @@ class Samples(NamedTuple):
         def total(values: Array | Indices | Mask) -> Array:
             return np.bincount(self.of_row, np.where(present, values, 0)).astype(np.float64)
 
-        rows = total(present)
+        rows, fitted = total(present), scale.forward(readings.values)
+        lowest, highest = np.full((2, rows.size), np.nan)
+        np.fmin.at(lowest, self.of_row, fitted)
+        np.fmax.at(highest, self.of_row, fitted)
         with np.errstate(invalid="ignore"):
-            means = scale.number(total(scale.forward(readings.values)) / rows)
+            means = scale.number(total(fitted) / rows)
             # One reading stays as it is. So does a mean that the scale has no place for.
             plain = total(readings.values) / rows
         return Readings(
             np.where((rows == 1) | np.isnan(means), plain, means),
             total(readings.counts).astype(np.int64),
             np.bincount(self.of_row, readings.unreadable) > 0,
+            np.where(np.isnan(means), np.inf, highest - lowest),
             None if readings.groups is None else readings.groups.take(self.first_rows),
         )

@@ -17,6 +17,7 @@ _NUMBER = {  # by whether the decimal mark is a comma
     comma: rf"{_WHOLE}([{mark}]\d+([eE][-+]?\d\d?)?|[eE][-+]\d\d?)?"
     for comma, mark in ((False, "."), (True, ","))
 }
+_LARGE = 1e5
 _DAYS_THAT_ARE_DATES = 1e6
 
 
@@ -57,8 +58,13 @@ def in_words(flags: Indices) -> pa.Array:
 
 def for_people(column: pa.Array) -> list[str]:
     if pa.types.is_floating(column.type):
-        return ["" if value is None else f"{value:.15g}" for value in column.to_pylist()]
+        return ["" if value is None else _rounded(value) for value in column.to_pylist()]
     return list(as_text(column).to_pylist())
+
+
+def _rounded(value: float) -> str:
+    """Large numbers, such as timestamps, differ only in their last digits."""
+    return f"{value:.7g}" if abs(value) < _LARGE else f"{value:.15g}"
 
 
 def of_samples(
