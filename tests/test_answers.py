@@ -274,6 +274,8 @@ def test_each_row_of_a_lot_takes_its_own_curve(run):
 
     found = columns(run("predict . rows.csv --group-column unit --out -", "unit,amount\n7,2\n"))
     assert numbers(found["t"]) == [STEEP(2)]
+    with pytest.raises(InputError, match=r"'sensor' matches none.*with --group\."):
+        run("predict . rows.csv")
     assert numbers(columns(run("predict . rows.csv --group 007 --out -"))["t"]) == [LINE(2)]
 
 

@@ -220,7 +220,7 @@ def test_a_name_that_would_not_compile_is_refused(to, name):
 
 def test_exported_code_is_utf_8_whatever_the_terminal_uses(tmp_path):
     model = fitted("origin")
-    assert polysweep.export(model, "python").isascii()
+    assert polysweep.export(replace(model, lam=0.5), "python").isascii()
     polysweep.save(model.labelled(Labels("m²", "温度")), tmp_path / "model.json")
     source = command(
         "export", tmp_path, "--to", "python", "--name", "f", env={"PYTHONIOENCODING": "cp1252"}

@@ -37,12 +37,13 @@ def test_examples(page, tmp_path):
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        text = page.read_text("utf-8")
+        text = re.sub(r"(?s)(`+).*?\1", "", page.read_text("utf-8"))  # Code holds no links.
         for target, anchor in re.findall(r'(?:\]\(|src=")([^)"#]+)#?([^)"]*)', text):
             assert (page.parent / target).is_file(), (page, target)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.M)
-                assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+                words = [re.sub(r"[^\w -]", "", heading.lower()) for heading in headings]
+                assert anchor in [each.replace(" ", "-") for each in words], (page, anchor)
 
 
 def test_the_readme_shows_the_built_table():

@@ -65,7 +65,12 @@ def answer_file(models: Model | Lot, question: Question, request: Request) -> No
         role, usual, origin = "t", first.labels.t_name, None
     else:
         role, usual, origin = "x", first.labels.x_name, dates.origin if dates else None
-    column = open_column(request.file, request.options, role, usual, origin, ids)
+    try:
+        column = open_column(request.file, request.options, role, usual, origin, ids)
+    except InputError as error:
+        if "--group-column" not in str(error):
+            raise
+        raise InputError(f"{error} Or use one curve for every row, with --group.") from None
     question = replace(question, dates=dates if role == "t" or column.dated else None)
 
     flags = Counter[Flag]()

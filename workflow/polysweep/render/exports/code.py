@@ -37,9 +37,12 @@ def _header(model: Model, comment: str) -> list[str]:
     x = repr(labels.x_name)
     if isinstance(model.x_scale, Days):
         x = model.x_scale.describe(x)
+    method = f"It is the {'weighted ' if model.objective.weighted else ''}least-squares fit."
+    if model.lam:
+        method = f"It minimises {model.objective}, at λ = {model.lam!r}.".translate(_IN_ASCII)
     lines = [
         f"A polynomial of degree {model.degree}, fitted by polysweep to {model.rows_used} rows.",
-        f"It minimises {model.objective}, at λ = {model.lam!r}.".translate(_IN_ASCII),
+        method,
         f"t is {labels.t_name!r}; x is {x}.",
         f"It holds for x from {low!r} to {high!r}.",
     ]
