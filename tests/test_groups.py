@@ -28,6 +28,7 @@ def mixed(seed, groups):
         t = 20 + [x, 9 * np.sin(x), x * x, 0 * x, x][number % 5] + sigma * rng.normal(size=rows)
         t[0] *= 10 if number % 7 == 0 else 1
         t = 2 * x if number % 23 == 0 else t
+        x[1] *= 100 if number % 11 == 0 else 1
         parts.append(pd.DataFrame({"id": number, "x": x, "t": t, "sigma": sigma}))
     return pd.concat(parts).sample(frac=1, random_state=seed)
 
@@ -84,6 +85,7 @@ def test_a_named_degree_gives_the_bits_of_fit(options):
     [
         {},
         {"sigma": True},
+        {"max_degree": 2},
         {"noise": "even", "max_degree": 4},
         {"outliers": "keep", "through_origin": True},
         {"degree": 4, "noise": "auto", "outliers": "auto"},

@@ -22,7 +22,7 @@ from polysweep.fitting.model.model import Model
 from polysweep.fitting.preparation import Status
 from polysweep.limits import MAX_DEGREE
 from polysweep.results.lot import LotFindings, LotOutcome, LotPoints, Outlines
-from polysweep.scales import Days, Scale
+from polysweep.scales import Days, Log, Scale
 from polysweep.study.settings import Study
 
 MOST_OUTLINES = 10_000  # Of more groups than this, an even sample is drawn.
@@ -42,6 +42,7 @@ def analyse_lot(
     lot = Measures(rows.sizes, study.grid.through_origin)
     weights = np.zeros((len(names), MAX_DEGREE + 1))
     outlines = np.empty((2, len(names), OUTLINE_POINTS))
+    origins = np.full(len(names), "", object)
     for group, name in enumerate(names):
         if group % _GROUPS_A_MESSAGE == 0:
             say(f"Fitting group {group + 1:,} of {len(names):,}")
@@ -58,11 +59,15 @@ def analyse_lot(
             continue
         lot.enter(group, model, dataset.rows)
         weights[group, : model.degree + 1] = model.weights
+        origins[group] = getattr(model.x_scale, "origin", "")
     flags.require_a_fit(names, lot.degree, lot.refusals)
 
     fitted = lot.degree >= 0
     weights = np.where(fitted[:, None], weights[:, : lot.degree.max() + 1], np.nan)
     table = flags.table_of(names, weights, lot, study.choose.max_error, study.choose.degree)
+    if file.x_origin:  # The weights mean nothing without it.
+        *figures, status, reason = table.items()
+        table = dict([*figures, ("x_origin", origins), status, reason])
     points = _flagged_points(fit, rows, table)
     drawn = np.unique(points.group)
     sampled = np.flatnonzero(fitted)[:: -(-len(names) // MOST_OUTLINES)]
@@ -72,9 +77,11 @@ def analyse_lot(
         file.x_name,
         file.t_name,
         file.x_origin,
-        model.x_scale.describe(file.x_name),
+        file.x_name if file.x_origin else model.x_scale.describe(file.x_name),
         model.t_scale.describe(file.t_name),
         str(replace(model.objective, weighted=bool(file.sigma_name or study.prepare.weight))),
+        isinstance(model.x_scale, Log),
+        isinstance(model.t_scale, Log),
         tuple(drawn.tolist()),
     )
     x, t = outlines[:, shown].reshape(2, -1)

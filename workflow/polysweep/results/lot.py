@@ -35,6 +35,8 @@ class LotFindings:
     x_variable: str  # what the weights are of, such as ln x
     t_variable: str
     objective: str
+    log_x: bool
+    log_t: bool
     drawn: tuple[int, ...]  # the flagged groups whose points are kept
 
 

@@ -8,7 +8,7 @@ from polysweep.arrays import Array
 from polysweep.fitting.noise import kinds
 from polysweep.fitting.noise.compiled import kernel, product, step
 from polysweep.fitting.noise.levels import Frame, Levels, columns_at
-from polysweep.fitting.noise.trials import Trials, try_kinds
+from polysweep.fitting.noise.trials import Trials, sum_up, triangles_of
 from polysweep.fitting.noise.whitening import factorise, orthonormal
 
 SWINGS = 4.0  # A leverage halfway between two x, above which the data do not pin the curve there.
@@ -28,13 +28,16 @@ def reach_of(frame: Frame, levels: Levels, most: int) -> Reach:
     informative = size - (frame.origin and (levels.x == 0).any())
     most = max(min(most, informative), 1)
     columns = columns_at(frame, levels.x, most, levels.mean)
-    even = try_kinds(levels, columns, kinds.even(1, size))
+    kind = kinds.even(1, size)
+    triangles, ln_determinants = triangles_of(levels, columns, kind)
+    even = Trials(kind, *sum_up(levels, kind, triangles, ln_determinants))
 
     usual = min(most, max(informative // 2 + 1, 3) - (frame.origin and informative > 4))
-    ones, zero = np.ones(size), np.zeros(1)
-    triangle = factorise(columns, ones, ones, even.kinds.variance, zero, zero)[0][0]
+    if levels.rows > size or levels.mass.min() < 1:  # Each level is to count once.
+        ones, zero = np.ones(size), np.zeros(1)
+        triangles = factorise(columns, ones, ones, kind.variance, zero, zero)[0]
     halfway = (levels.x[1:] + levels.x[:-1]) / 2
-    between = product(orthonormal(triangle), columns_at(frame, halfway, most, halfway))
+    between = product(orthonormal(triangles[0]), columns_at(frame, halfway, most, halfway))
     borne = _borne(even, between, usual, informative, levels.rows)
     return Reach(even, borne, _exact(frame, levels, even, usual, informative))
 

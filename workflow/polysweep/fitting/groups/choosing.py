@@ -4,11 +4,14 @@ Bands wait until a model is asked for. A group that may hold an outlier, or that
 any other way, is left for `choose_model` itself.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from polysweep.arrays import Array, Indices, Mask
 from polysweep.fitting.choose import screen
 from polysweep.fitting.choose.degree import Question, Verdict, judge, profile_of
+from polysweep.fitting.choose.outliers import STRAY
 from polysweep.fitting.choose.weighing import allowed_terms
 from polysweep.fitting.choose.wishes import FEWEST_ROWS, Wishes
 from polysweep.fitting.groups.grouped import Grouped
@@ -28,59 +31,75 @@ from polysweep.fitting.solve.kernels.lanes import inline
 WORTH_COMPILING = 100  # groups. Fewer take less time, one by one, than the loop does to load.
 
 
+class Asked(NamedTuple):
+    """What is the same for every group."""
+
+    allowed: Mask  # [p - 1]
+    fewest: int  # A group that cannot bear so many terms needs ridge.
+    origin: bool
+    modelled: bool
+    relative: bool
+    screened: bool  # A group with a suspect row is left alone.
+
+
 def choose_groups(grouped: Grouped, wishes: Wishes, relative: bool) -> Plan:
-    """`relative` says that the rows' σ is known only up to a factor."""
-    plan, rows = Plan.of(grouped, NOT_FITTED), grouped.rows
-    by_likelihood = (
-        wishes.max_error is None
-        and wishes.validation == "auto"
-        and wishes.allowed_degrees[0] >= wishes.through_origin
-    )
-    if not by_likelihood or plan.degrees.size < WORTH_COMPILING:
-        return plan
-    usual = Wishes(through_origin=wishes.through_origin)
-    asked = allowed_terms(wishes), wishes.noise == "auto", wishes.outliers == "auto"
-    settings = (wishes.through_origin, relative, allowed_terms(usual), *asked)
-    sigma = rows.sigma.copy() if rows.sigma.size else np.ones(rows.x.size)
+    """`relative` says that the rows' σ is a law of weights, known only up to a factor."""
+    allowed, origin = wishes.allowed_degrees, wishes.through_origin
+    by_likelihood = wishes.max_error is None and wishes.validation == "auto"
+    if not by_likelihood or allowed[0] < origin or grouped.starts.size <= WORTH_COMPILING:
+        return Plan.of(grouped, NOT_FITTED)
 
-    def work(some: slice, starts: Indices) -> None:
-        _choose_each(*rows, starts, *settings, plan.degrees[some], plan.weighted[some], sigma)
+    def weigh(rows: Grouped, asked: Wishes, wanted: Mask, screened: bool = False) -> Plan:
+        plan = Plan.of(rows, NOT_FITTED)
+        sigma = rows.rows.sigma.copy() if rows.rows.sigma.size else np.ones(rows.rows.x.size)
+        fewest, modelled = allowed[0] + 1 - origin, asked.noise == "auto"
+        settings = Asked(allowed_terms(asked), fewest, origin, modelled, relative, screened)
 
-    grouped.share_out(work)
-    return plan._replace(rows=rows._replace(sigma=sigma).frozen())
+        def work(some: slice, starts: Indices) -> None:
+            found = plan.degrees[some], plan.weighted[some], sigma
+            _weigh_each(*rows.rows, starts, wanted[some], settings, *found)
+
+        rows.share_out(work)
+        return plan._replace(rows=rows.rows._replace(sigma=sigma).frozen())
+
+    # As in choose_model: outliers are sought with no wishes and no law, and the weights are those
+    # of the verdict among all degrees.
+    wanted, screened = np.ones(grouped.starts.size - 1, bool), wishes.outliers == "auto"
+    if screened and (relative or wishes.noise != "auto"):
+        plain = grouped.rows._replace(sigma=np.empty(0)).frozen() if relative else grouped.rows
+        usual = weigh(Grouped(plain, grouped.starts), Wishes(through_origin=origin), wanted, True)
+        wanted, screened = usual.degrees != NOT_FITTED, False
+    plan = weigh(grouped, wishes.any_degree, wanted, screened)
+    if (barred := ~np.isin(plan.degrees, [NOT_FITTED, *allowed])).any():
+        pinned = wishes.degree is not None
+        plan.degrees[barred] = (
+            allowed[0] if pinned else weigh(grouped, wishes, barred).degrees[barred]
+        )
+    return plan
 
 
 @kernel
-def _choose_each(
+def _weigh_each(
     x: Array,
     t: Array,
     sigma: Array,
     starts: Indices,
-    origin: bool,
-    relative: bool,
-    any_terms: Mask,
-    allowed: Mask,
-    modelled: bool,
-    screened: bool,
+    wanted: Mask,
+    asked: Asked,
     degrees: Indices,
     weighted: Mask,
     chosen_sigma: Array,
 ) -> None:
-    fewest, as_usual = 0, modelled
-    for terms in range(allowed.size, 0, -1):
-        fewest = terms if allowed[terms - 1] else fewest
-        as_usual &= allowed[terms - 1] == any_terms[terms - 1]
-
     for group in range(degrees.size):
         start, stop = starts[group], starts[group + 1]
-        if not FEWEST_ROWS <= stop - start <= MOST_LEVELS:
+        if not (wanted[group] and FEWEST_ROWS <= stop - start <= MOST_LEVELS):
             continue
         xs, ts, sigmas = x[start:stop], t[start:stop], sigma[start:stop]
         (low, high, _), (bottom, top, _) = extent(xs), extent(ts)
         unit = extent(sigmas)[0] if sigmas.size else 1.0
         if not (within_limits(low, high) and within_limits(bottom, top) and unit > 0):
             continue
-        frame = frame_of((low, high), (bottom, top), unit, origin)
+        frame = frame_of((low, high), (bottom, top), unit, asked.origin)
         order = _in_order(xs, ts, sigmas)
         at, height, weights = np.empty(xs.size), np.empty(xs.size), np.ones(xs.size)
         for row in range(xs.size):
@@ -88,27 +107,20 @@ def _choose_each(
             if sigmas.size:
                 weights[row] = (unit / sigmas[order[row]]) * (unit / sigmas[order[row]])
         levels = distinct_levels(at, height, weights)
-        stated = unit / frame.size if sigmas.size and not relative else 0.0
-
-        # First with nothing pinned, if that is needed to look for outliers; then as asked.
-        for free in (True, False):
-            if free and not screened:
-                continue
-            tied = free or modelled
-            terms_allowed = any_terms if free else allowed
-            question = Question(terms_allowed, tied, tied and not sigmas.size, stated * stated)
-            verdict = judge(frame, levels, question)
-            sd = _at_rows(at, profile_of(levels, verdict))
-            if free and _has_suspects(frame, at, height, weights, sd, verdict):
-                break
-            if free and not as_usual:
-                continue
-            if fewest <= verdict.borne:
-                degrees[group] = verdict.terms - 1 + origin
-                weighted[group] |= sd.size > 0
-                for row in range(sd.size):
-                    chosen_sigma[start + order[row]] = sd[row]
-            break
+        stated = unit / frame.size if sigmas.size and not asked.relative else 0.0
+        uneven = asked.modelled and not sigmas.size
+        verdict = judge(
+            frame, levels, Question(asked.allowed, asked.modelled, uneven, stated * stated)
+        )
+        sd = _at_rows(at, profile_of(levels, verdict))
+        if verdict.borne < asked.fewest:
+            continue
+        if asked.screened and _has_suspects(frame, at, height, weights, sd, verdict):
+            continue
+        degrees[group] = verdict.terms - 1 + asked.origin
+        weighted[group] |= sd.size > 0
+        for row in range(sd.size):
+            chosen_sigma[start + order[row]] = sd[row]
 
 
 @inline
@@ -151,6 +163,8 @@ def _has_suspects(
 ) -> bool:
     if verdict.exact or x.size < screen.FEWEST_ROWS:
         return False
+    if x[1] - x[0] > STRAY * (x[-1] - x[1]) or x[-1] - x[-2] > STRAY * (x[-2] - x[0]):
+        return True
     for uneven in range(1 + (sd.size > 0)):
         if uneven:
             weights = np.empty(x.size)

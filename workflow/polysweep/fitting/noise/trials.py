@@ -36,11 +36,11 @@ def triangles_of(levels: Levels, columns: Array, kinds: Kinds) -> tuple[Array, A
 @step
 def try_kinds(levels: Levels, columns: Array, kinds: Kinds) -> Trials:
     triangles, ln_determinants = triangles_of(levels, columns, kinds)
-    return Trials(kinds, *_sum_up(levels, kinds, triangles, ln_determinants))
+    return Trials(kinds, *sum_up(levels, kinds, triangles, ln_determinants))
 
 
 @kernel
-def _sum_up(
+def sum_up(
     levels: Levels, kinds: Kinds, triangles: Array, ln_determinants: Array
 ) -> tuple[Array, Array, Array, Array, Array]:
     count, most, size = len(triangles), triangles.shape[1] - 1, levels.x.size

@@ -14,7 +14,17 @@ from polysweep.escaping import printable
 from polysweep.fitting.groups.flags import kind_of
 from polysweep.render.figures import save_drawings
 from polysweep.render.figures.plots import X_LABEL_WIDTH, axis_label
-from polysweep.render.figures.style import BLUE, FAR, GREY, GUIDE, RED, legend, panels, scatter
+from polysweep.render.figures.style import (
+    BLUE,
+    FAR,
+    GREY,
+    GUIDE,
+    RED,
+    legend,
+    log_scale,
+    panels,
+    scatter,
+)
 from polysweep.render.lot.summary import comparable
 from polysweep.results.lot import LotOutcome
 from polysweep.scales import Days
@@ -51,7 +61,7 @@ def curves(outcome: LotOutcome) -> Figure:
         axes.plot([], color=BLUE, lw=0.8, label="pass")
         if outcome.flagged[shown].any():
             _overlay(axes, outcome, outcome.flagged, color=RED, lw=1.1, ls="--", label="flagged")
-    _name_axes(axes, outcome, outcome.findings.t_name)
+    _name_axes(axes, outcome)
     return legend(figure)
 
 
@@ -103,8 +113,8 @@ def flagged(outcome: LotOutcome) -> Figure:
         right.set_visible(bool(np.isfinite(points.residual).any()))
         left.set_title(f"{name}: {kind_of(outcome.table['reason'][group])}", loc="left", size=11)
         right.set_title(f"{name}: residuals", loc="left", size=11)
-        _name_axes(left, outcome, outcome.findings.t_name)
-        _name_axes(right, outcome, "data − fit")
+        _name_axes(left, outcome)
+        _name_axes(right, outcome, residuals=True)
     return legend(figure)
 
 
@@ -129,10 +139,15 @@ def _overlay(axes: Axes, outcome: LotOutcome, groups: Mask, **look: Any) -> None
         axes.autoscale_view()
 
 
-def _name_axes(axes: Axes, outcome: LotOutcome, height: str) -> None:
+def _name_axes(axes: Axes, outcome: LotOutcome, residuals: bool = False) -> None:
+    height = "data − fit" if residuals else outcome.findings.t_name
+    if outcome.findings.log_t and not residuals:
+        log_scale(axes, "y", outcome.outlines.t)
     axes.set_xlabel(axis_label(printable(outcome.findings.x_name), X_LABEL_WIDTH), parse_math=False)
     axes.set_ylabel(axis_label(printable(height)), parse_math=False)
     if outcome.findings.x_origin:
         axes.xaxis_date()
+    elif outcome.findings.log_x:
+        log_scale(axes, "x", outcome.outlines.x)
     else:
         axes.locator_params(axis="x", nbins=6)

@@ -18,6 +18,7 @@ from polysweep.study.settings import Study
 
 MOST_ROWS = 10_000
 MOST_REASONS = 50
+_FIRST = ("group", "rows", "degree", "residual_sd", "max_error")
 
 
 def save_lot_report(
@@ -31,11 +32,10 @@ def save_lot_report(
     pages.loader = jinja2.FileSystemLoader([Path(__file__).parent, Path(report.__file__).parent])
     pages.filters.update(isolated=str, printable=printable)
     listed = np.argsort(~outcome.flagged, kind="stable")[:MOST_ROWS]
-    group, rows, degree, *weights, sd, largest, status, reason = summary.groups_table(
-        outcome
-    ).columns
     # The weights may run off the page, so the errors come before them.
-    table = Table([group, rows, degree, sd, largest, *weights, status, reason]).take(listed)
+    columns = summary.groups_table(outcome).columns
+    columns.sort(key=lambda column: column.name not in _FIRST)
+    table = Table(columns).take(listed)
     name, digest = study.sources["train"].name, provenance.hashes["train"]
     pages.globals.update(
         study=study,

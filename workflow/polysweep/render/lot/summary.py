@@ -60,7 +60,7 @@ def degrees(outcome: LotOutcome) -> str:
 
 def meaning(outcome: LotOutcome) -> str:
     found = outcome.findings
-    days = ", in days from each group's own first date" if found.x_origin else ""
+    days = ", in days from each group's own first date, its x_origin" if found.x_origin else ""
     return f"The curves give {found.t_variable} in powers of {found.x_variable}{days}."
 
 
@@ -72,7 +72,13 @@ def reasons(outcome: LotOutcome, most: int) -> list[tuple[str, str]]:
 
 def summary(outcome: LotOutcome) -> list[str]:
     """The lines that a command prints."""
-    lines = [outcome.findings.how_read, degrees(outcome), "", verdict(outcome.table)]
+    lines = [
+        outcome.findings.how_read,
+        meaning(outcome),
+        degrees(outcome),
+        "",
+        verdict(outcome.table),
+    ]
     lines += [f"  {name}  {reason}" for name, reason in reasons(outcome, MOST_REASONS)]
     if (more := outcome.flagged.sum() - MOST_REASONS) > 0:
         lines.append(f"  and {more:,} more in the table")

@@ -23,7 +23,7 @@ function show() {
 
 function sortBy(column) {
   const sign = headings[column].getAttribute("aria-sort") === "ascending" ? -1 : 1;
-  const compare = words.includes(column) ? collator.compare : (a, b) => a - b;
+  const compare = words.includes(column) ? collator.compare : (a, b) => a - b || collator.compare(a, b);
   // An empty cell goes last either way.
   rows.sort((a, b) => !a[column] - !b[column] || sign * compare(a[column], b[column]));
   for (const heading of headings) heading.removeAttribute("aria-sort");
