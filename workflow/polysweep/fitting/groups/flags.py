@@ -18,7 +18,8 @@ from polysweep.fitting.groups.solving import NOT_FITTED
 
 PASS, FLAGGED = "pass", "flagged"
 
-BY_CHANCE = 6.0  # standard deviations that no healthy row or group reaches, even among millions
+BY_CHANCE = 6.0  # standard deviations that no healthy group's scatter reaches, even among millions
+GROSS = 7.0  # standard deviations of a row, by the lot's scatter
 NOISY = 3.0  # times the lot's scatter, at the least
 QUARTILE_STEPS = 7  # from the median, in ln scatter: 4.7 standard deviations
 FEWEST_TO_COMPARE = 3  # groups
@@ -114,7 +115,7 @@ class _Inspection:
         with np.errstate(all="ignore"):
             faults = [*self._too_little(), *self._flat()]
             # Now and then a healthy group loses a row, as its other rows happen to agree well.
-            gross = ~(lot.farthest * self.scatter / self.noise < BY_CHANCE) & (lot.set_aside > 0)
+            gross = ~(lot.farthest * self.scatter / self.noise < GROSS) & (lot.set_aside > 0)
             faults += [(g, f"rows set aside: {self._aside(g)}") for g in _where(gross)]
             faults += [
                 (g, f"beyond --max-error: off by {lot.max_error[g]:.4g}, against {max_error:g}")
