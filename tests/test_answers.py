@@ -184,6 +184,7 @@ def test_typed_columns_go_to_every_format(run):
             "kind": pa.array(["=a", "b"]).dictionary_encode(),
             "good": [True, None],
             "amount": [2.0, float("nan")],
+            "view": pa.array(["v", "v"], pa.string_view()),
         }
     )
     pq.write_table(table, "rows.parquet")
@@ -198,6 +199,7 @@ def test_typed_columns_go_to_every_format(run):
     assert first[:2] == (str(2**60 + 1), moments[0]) and first[3:7] == ("['a']", "=a", True, 2)
     assert second[1].startswith("1850-01-01") and second[-1] == "missing"
     assert columns(run("predict . rows.parquet --out -"))["kind"] == ["'=a", "b"]
+    assert columns(run("invert . rows.parquet --t amount --by view --out -"))["view"] == ["v"]
 
 
 def test_a_file_with_decimal_commas_is_answered_in_kind(run):

@@ -91,7 +91,8 @@ def answer_file(models: Model | Lot, question: Question, request: Request) -> No
     else:
         _write(request.out.resolve(), request.suffix, tables, column.decimal_comma)
         common.say(
-            f"{role} is read from the column {column.name!r}.", *_summary(request, question, flags)
+            f"{role} is read from the column {column.name or column.position + 1!r}.",
+            *_summary(request, question, flags),
         )
 
 

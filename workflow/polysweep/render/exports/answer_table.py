@@ -1,6 +1,6 @@
 """The table that `predict --file` and `invert --file` give: the file's columns, then ours."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -28,13 +28,13 @@ def table(block: Answered, question: Question) -> pa.Table:
         added[name] = _dates(values, dates) if dates else _numbers(values)
     added["flag"] = in_words(block.answers.flags)
 
-    names: list[str] = []
+    names: dict[str, None] = {}  # a set that keeps its order
     for name in (*block.kept.column_names, *added):
-        names.append(_unused(name, names))
-    return pa.table([*block.kept.columns, *added.values()], names)
+        names[_unused(name, names)] = None
+    return pa.table([*block.kept.columns, *added.values()], list(names))
 
 
-def _unused(name: str, taken: Sequence[str]) -> str:
+def _unused(name: str, taken: Container[str]) -> str:
     spelling, count = name, 1
     while spelling in taken:
         count += 1
@@ -73,6 +73,8 @@ def of_samples(
     """The ids, the mean in place of the readings, and each column that no sample's rows vary in."""
     columns = {}
     for place, cells in enumerate(rows.columns):
+        if cells.type == pa.string_view():  # of which Arrow cannot take rows
+            cells = cells.cast(pa.string())
         firsts = cells.take(samples.first_rows)
         if place == measured:
             columns[place] = _numbers(means.values)

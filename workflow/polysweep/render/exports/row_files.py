@@ -17,8 +17,9 @@ _FORMULA = r"^\s*[=+@-]"
 _MAY_START_A_FORMULA = np.isin(np.arange(256), list(b"=+@- \t\r\n\f"))  # by a cell's first byte
 # A lone sign, or a signed number with its unit: nothing that a spreadsheet would run.
 _HARMLESS = r"^\s*[+-]+\s*$|^\s*[+-][\d.,]+([eE][+-]?\d+)?\s?[A-Za-zµμΩ%°]*\s*$"
-_CSV_ROWS = 1 << 13  # that a thread spells at once
+_ROWS_AT_ONCE = 1 << 13
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+_SHEET_DIGITS = 15
 _DATE_FORMAT = "yyyy-mm-dd hh:mm:ss"
 _FIRST_SHEET_YEAR = 1901  # Before this, spreadsheets lack dates or disagree about them.
 _COLUMN_WIDTH = 18  # A date that does not fit is shown as ###.
@@ -53,7 +54,9 @@ def write_csv(stream: BinaryIO, blocks: Iterator[pa.Table], decimal_comma: bool 
     first = next(blocks)
     header = separator.join(cells(pa.array(first.column_names)).to_pylist())
     stream.write(f"{header}\n".encode())
-    batches = (batch for block in chain([first], blocks) for batch in block.to_batches(_CSV_ROWS))
+    batches = (
+        batch for block in chain([first], blocks) for batch in block.to_batches(_ROWS_AT_ONCE)
+    )
     for text in in_parallel(lines, batches):
         stream.write(text)
 
@@ -105,23 +108,25 @@ def write_parquet(stream: BinaryIO, blocks: Iterator[pa.Table]) -> None:
 def write_xlsx(stream: BinaryIO, blocks: Iterable[pa.Table]) -> None:
     import xlsxwriter
 
+    tables, height = [], 1  # Held, as writing is slow and too many rows should be refused at once.
+    for block in blocks:
+        tables += block.to_batches(_ROWS_AT_ONCE)
+        height += block.num_rows
+        if height > _SHEET_ROWS or block.num_columns > _SHEET_COLUMNS:
+            raise _too_large(f"{_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns")
+
     options = {"constant_memory": True, "default_date_format": _DATE_FORMAT, "use_zip64": True}
     book = xlsxwriter.Workbook(stream, options)
     book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # for the same bytes
-    sheet, row = book.add_worksheet(), 0
+    sheet = book.add_worksheet()
     sheet.add_write_handler(str, _write_text)
     sheet.freeze_panes(1, 0)
+    sheet.set_column(0, tables[0].num_columns - 1, _COLUMN_WIDTH)
+    sheet.write_row(0, 0, tables[0].column_names, book.add_format({"bold": True}))
+    rows = (row for table in tables for row in zip(*map(_sheet_values, table.columns), strict=True))
     with book:
-        for block in blocks:
-            if not row:
-                sheet.set_column(0, block.num_columns - 1, _COLUMN_WIDTH)
-                sheet.write_row(0, 0, block.column_names, book.add_format({"bold": True}))
-                row = 1
-            if row + block.num_rows > _SHEET_ROWS or block.num_columns > _SHEET_COLUMNS:
-                raise _too_large(f"{_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns")
-            for cells in zip(*map(_sheet_values, block.columns), strict=True):
-                sheet.write_row(row, 0, cells)
-                row += 1
+        for number, cells in enumerate(rows, 1):
+            sheet.write_row(number, 0, cells)
 
 
 def _too_large(limit: str) -> InputError:
@@ -135,13 +140,15 @@ def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None)
     return sheet.write_string(row, column, text, style) if text else 0
 
 
-def _sheet_values(column: pa.ChunkedArray) -> list[Any]:
+def _sheet_values(column: pa.Array) -> list[Any]:
     """What a sheet cannot hold as a number or a date goes in as text."""
     kind = column.type
+    if pa.types.is_decimal(kind) and kind.precision <= _SHEET_DIGITS:
+        return list(column.to_pylist())
     if pa.types.is_floating(kind):
         fits = pc.is_finite(column)
     elif pa.types.is_integer(kind):
-        fits = pc.less(pc.abs(column.cast(pa.float64(), safe=False)), 1e15)
+        fits = pc.less(pc.abs(column.cast(pa.float64(), safe=False)), 10.0**_SHEET_DIGITS)
     elif pa.types.is_date(kind) or (pa.types.is_timestamp(kind) and not kind.tz):
         column = column.cast(pa.timestamp("us"), safe=False)
         fits = pc.greater_equal(pc.year(column), _FIRST_SHEET_YEAR)
