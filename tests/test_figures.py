@@ -81,6 +81,13 @@ def test_one_spike_is_marked_and_the_data_still_fill_the_plot(tmp_path, rows, ou
     assert mark.get_xydata().tolist() == [[x[rows // 2], axes.get_ylim()[1]]]
 
 
+def test_a_row_left_out_beyond_the_axis_is_marked_on_its_edge(tmp_path):
+    x = np.append(np.linspace(0, 1, 39), 1e4)
+    path = write_rows(tmp_path / "a.csv", "x,t", x, np.linspace(0, 1, 40) + NOISE[:40] / 50)
+    axes, artists = drawn("fit", study_of(path, tmp_path, prepare__exclude=[41]))
+    assert axes.get_xlim()[1] < 1.1 and artists["excluded: x to 1e+04"].get_marker() == ">"
+
+
 @pytest.mark.parametrize("step", ["70ms", "1s", "47s", "13min", "7h", "2D", "9D", "100D", "800D"])
 def test_the_labels_of_dates_do_not_collide(tmp_path, step):
     times = pd.date_range("1990-03-30 22:10", periods=40, freq=step, tz="Europe/Berlin")

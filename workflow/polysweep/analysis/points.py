@@ -17,6 +17,7 @@ from polysweep.threads import in_parallel
 
 MOST_POINTS = 20_000  # Beyond this, rows are drawn as a density, and only some are listed.
 MOST_NOTABLE = 500  # of those that are fitted, and of those that are set aside
+AT_A_TIME = 100_000  # rows. Each thread holds a few such parts, and a dozen columns of one.
 CELLS_ACROSS, CELLS_UP = 200, 120
 TAIL = 0.02  # the share of the residuals, at each end, that is not in their bulk
 FAR = 5  # widths of the bulk, beyond it
@@ -79,12 +80,18 @@ def back_calculated(model: Model, t: Array, near: Array) -> Array:
 def marked_rows(dataset: Dataset, model: Model) -> Iterator[AsRead]:
     """Every row of the file, a chunk at a time, with those that the model set aside marked."""
     set_aside, start = np.sort(model.set_aside), 0
-    for rows in dataset.all_rows():
+    for rows in (part for chunk in dataset.all_rows() for part in _cut(chunk)):
         offered = np.flatnonzero(rows.status == Status.USED)
         first, last = set_aside.searchsorted([start, start + offered.size])
         rows.status[offered[set_aside[first:last] - start]] = Status.SET_ASIDE
         start += offered.size
         yield rows
+
+
+def _cut(rows: AsRead) -> Iterator[AsRead]:
+    return (
+        rows.take(slice(start, start + AT_A_TIME)) for start in range(0, rows.x.size, AT_A_TIME)
+    )
 
 
 def picture_of(dataset: Dataset, model: Model, exact: bool, standardised: bool) -> Picture:

@@ -8,6 +8,8 @@ from polysweep.render.words import counted, listed, ln_text, row_text, t_name, x
 from polysweep.results.outcome import Outcome
 from polysweep.study.settings import Study
 
+GOOD_R2 = 0.9
+
 
 def cautions(study: Study, outcome: Outcome) -> list[str]:
     """The gravest first."""
@@ -39,16 +41,14 @@ def _on_the_fit(study: Study, outcome: Outcome) -> list[str]:
             f"The fit is poor: a constant would fit {t} better than this curve through the origin "
             "does, whatever the uncentred R² says. Leave out --through-origin."
         )
+    elif (selection.misfit or concerns.contorted) and selection.log_x_degree is None:
+        why = poor if explained < GOOD_R2 else "What the curve leaves is shape, and not only noise"
+        notes.append(
+            f"No polynomial fits these data well. {why}. Fit a narrower range, or use another kind "
+            "of curve."
+        )
     elif concerns.wrong_shape:
-        verdict = "No polynomial fits these data well. " if study.choose.degree is None else ""
-        notes.append(
-            f"{verdict}{poor}, and the residuals follow a pattern. Fit a narrower range, or use "
-            "another kind of curve."
-        )
-    elif concerns.contorted:
-        notes.append(
-            f"{poor}, though it takes degree {model.degree}. Another kind of curve may suit better."
-        )
+        notes.append(f"{poor}, and the residuals follow a pattern.")
     elif concerns.no_trend:
         notes.append(f"No polynomial in {x} predicts {t} clearly better than a constant does.")
     elif concerns.explains_little:

@@ -48,33 +48,33 @@ def written_out(model: Model) -> str:
 
 def account(study: Study, outcome: Outcome) -> list[str]:
     """How the model came about, and how well it fits."""
-    model = outcome.model
+    model, findings = outcome.model, outcome.findings
     lines = [
-        _left_out(outcome),
-        _transforms(model),
+        left_out(model, findings.outside_range, findings.place),
+        transforms(model),
         reason(study, outcome),
-        noise(model) if study.file else "",
+        noise(model, findings.selection.misfit) if study.file else "",
         _set_aside(outcome),
-        quality(model, outcome.findings.selection.chosen.test_rms),
+        quality(model, findings.selection.chosen.test_rms),
         _largest_residual(outcome),
         _lack_of_fit(outcome),
     ]
     return [line for line in lines if line]
 
 
-def _left_out(outcome: Outcome) -> str:
-    model, findings, parts = outcome.model, outcome.findings, []
+def left_out(model: Model, outside_range: int, place: str) -> str:
+    parts = []
     if lines := model.excluded_lines:
-        parts.append(f"{counted(len(lines), 'row')} excluded ({listed(lines, findings.place)})")
+        parts.append(f"{counted(len(lines), 'row')} excluded ({listed(lines, place)})")
     if model.kept_range:
         low, high = map(model.x_scale.text, model.kept_range)
         where = {"-inf": f"above {high}", "inf": f"below {low}"}
         outside = where.get(low) or where.get(high) or f"outside {low} to {high}"
-        parts.append(f"{counted(findings.outside_range, 'row')} with {x_name(model)} {outside}")
+        parts.append(f"{counted(outside_range, 'row')} with {x_name(model)} {outside}")
     return f"Left out as you asked: {', and '.join(parts)}." if parts else ""
 
 
-def _transforms(model: Model) -> str:
+def transforms(model: Model) -> str:
     if not (model.x_scale.is_transform or model.t_scale.is_transform):
         return ""
     t, x = model.t_scale.describe(t_name(model)), model.x_scale.describe(x_name(model))
@@ -112,7 +112,8 @@ def reason(study: Study, outcome: Outcome) -> str:
     if selection.exact:
         return f"Degree {chosen.degree} is the lowest that matches the data to rounding."
     if selection.method == "likelihood":
-        among = f"{int(model.objective.through_origin)} to {selection.highest_degree}"
+        bound = math.inf if study.grid.max_degree is None else study.grid.max_degree
+        among = f"{int(model.objective.through_origin)} to {min(selection.highest_degree, bound)}"
         return f"Degree {chosen.degree} is the one that the data support best, of {among}."
     return _by_validation(study, outcome)
 
@@ -135,7 +136,7 @@ def _by_validation(study: Study, outcome: Outcome) -> str:
     )
 
 
-def noise(model: Model) -> str:
+def noise(model: Model, misfit: bool = False) -> str:
     """What noise was given or found, what was done about it, and how to do without."""
     found, sentences, kinds, remedies = model.noise, [], [], []
     if found.law:
@@ -155,7 +156,9 @@ def noise(model: Model) -> str:
         kinds.append(f"drifts (ρ = {found.correlation:.2f} between neighbours)")
     if len(kinds) > len(remedies):
         remedies.append("the bands are widened")
-    if kinds:
+    if kinds and misfit:
+        sentences.append("The bands are widened to allow for what the curve misses.")
+    elif kinds:
         sentences.append(f"The noise {' and '.join(kinds)}, so {' and '.join(remedies)}.")
     if found.modelled:
         even = "The noise looks even and independent, so all rows count alike."

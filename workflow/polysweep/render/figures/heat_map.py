@@ -5,6 +5,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from polysweep.arrays import Array
 from polysweep.render.figures.style import CHOSEN, LEAST, ONE_PANEL, legend, whole_ticks
@@ -48,7 +49,9 @@ def heat_map(results: Results) -> Figure:
     strip.set(ylabel="degree M", xticks=[0], xticklabels=["−∞"])
     whole_ticks(strip.yaxis)
     axes.set_xlabel("ln λ")
-    figure.colorbar(mesh, label=label, extend="max" if (known > high).any() else "neither")
+    figure.colorbar(
+        mesh, label=label, ticks=MaxNLocator(6), extend="max" if (known > high).any() else "neither"
+    )
 
     def place(fit: Fit) -> tuple[Axes, float]:
         return (strip, 0) if fit.ln_lambda == NO_PENALTY else (axes, fit.ln_lambda)

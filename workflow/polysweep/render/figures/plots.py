@@ -14,7 +14,7 @@ from polysweep.arrays import Array
 from polysweep.fitting.model.model import Model
 from polysweep.fitting.preparation import Status
 from polysweep.render.figures.style import BAND, BLUE, FAR, GREY, RED, log_scale, scatter
-from polysweep.render.words import STATUS, t_name, x_name
+from polysweep.render.words import STATUS, t_name, value_text, x_name
 from polysweep.results.outcome import FitView
 from polysweep.results.tables import Integers, Points
 from polysweep.scales import Days, Log, Scale
@@ -90,14 +90,26 @@ def _plot(
     # The fitted rows fill a good part of the plot, whatever the curve and the other rows do.
     left, right = _room_about(axes, "x")
     across = axes.convert_xunits(x)  # type: ignore[no-untyped-call]
-    apart = (points.far | ~points.used) & (left <= across) & (across <= right)
-    apart &= np.isfinite(heights)
+    in_reach = (left <= across) & (across <= right)
+    apart = (points.far | ~points.used) & in_reach & np.isfinite(heights)
     within = apart & (low <= heights) & (heights <= high)
     axes.update_datalim(np.column_stack([across[within], heights[within]]))
     axes.autoscale_view()
     bottom, top = axes.get_ylim()
     axes.set(xlim=axes.get_xlim(), ylim=(max(bottom, low), min(top, high)))
     _mark_apart(axes, x[apart], heights[apart], points.status[apart])
+    for kind in (Status.SET_ASIDE, Status.EXCLUDED):
+        for side, beyond in enumerate((across < left, across > right)):
+            if (off := beyond & (points.status == kind)).any():
+                farthest = (min, max)[side](points.x[off])
+                label = f"{STATUS[kind]}: x to {value_text(farthest, model.x_scale, [], 4)}"
+                _mark_beside(axes, side, heights[off], LEFT_OUT[kind] | {"label": label})
+
+
+def _mark_beside(axes: Axes, side: int, heights: Array, look: dict[str, Any]) -> None:
+    """Rows off the left (0) or the right (1) of the plot."""
+    look = look | {"marker": "<>"[side], "linestyle": "", "transform": axes.get_yaxis_transform()}
+    axes.plot(np.full(heights.size, side), np.clip(heights, *axes.get_ylim()), **look)
 
 
 def _room_about(axes: Axes, name: str) -> tuple[float, float]:
