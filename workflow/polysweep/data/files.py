@@ -28,10 +28,10 @@ def read_files(file: FileSettings, folder: StrPath, say: Say) -> None:
     if file.test is None:
         return
     every_row = replace(file.options, rows=None)  # --rows names lines of the data file.
-    test = read_file(file.test, every_row, Path(folder, "test.parquet"), say, training.x_origin)
-    if (test.x_origin is None) != (training.x_origin is None):
+    test = read_file(file.test, every_row, Path(folder, "test.parquet"), say, training.origin)
+    if (test.x_origin is None) != (training.x_origin is None) or test.timed != training.timed:
         raise InputError(
-            f"x holds dates in only one of the data file and {file.test.name}. "
+            f"x holds dates or times in only one of the data file and {file.test.name}. "
             "Give both in the same form."
         )
     write_record(Path(folder, "test.json"), test)

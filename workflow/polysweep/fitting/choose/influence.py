@@ -6,9 +6,9 @@ import numpy as np
 
 from polysweep.fitting.noise.forms import band_form
 from polysweep.fitting.noise.uncertainty import band_of, solve_for_statistics
+from polysweep.fitting.solve.kernels.columns import leja
 from polysweep.fitting.solve.problem import Problem
 from polysweep.fitting.solve.rows import Piece, join
-from polysweep.fitting.solve.single import leja_points
 
 HIGH_LEVERAGE = 0.95
 
@@ -25,7 +25,7 @@ def decisive_row(problem: Problem, degree: int) -> tuple[float, float] | None:
         return None
     rows = problem.rows.whole if problem.rows.small else join(list(problem.rows.map(ends)))
     about = band_of(solve_for_statistics(problem, 0.0, degree), Decimal(problem.basis.unit))
-    band = band_form(about, leja_points(problem.rows, degree, problem.basis.origin))
+    band = band_form(about, leja(rows.x, degree, problem.basis.origin).tolist())
     leverage = np.asarray(sum(np.square(rows.standardised(q(rows.x))) for q in band))
     row = leverage.argmax()
     return (float(rows.x[row]), float(rows.t[row])) if leverage[row] > HIGH_LEVERAGE else None
