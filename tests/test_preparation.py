@@ -178,6 +178,11 @@ def test_faults_in_a_file_name_the_line(standards, preparation, message):
         pass
 
 
+def test_the_textbook_fit_says_what_was_left_out(standards):
+    said = command("fit", standards, "--degree", 1, "--x-range", 1, 5, "--exclude", 8)
+    assert "1 row excluded (line 8), and 2 rows with x outside 1 to 5" in said and "N = 3" in said
+
+
 def test_a_study_prepares_its_rows(tmp_path):
     path = write_rows(tmp_path / "rows.csv", "x,t", [0, *X], [0, *T])
     options = "--x-transform", "log10", "--weight", "1/y", "--x-range", 1, 50, "--exclude", 4

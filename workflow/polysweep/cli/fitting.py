@@ -144,7 +144,13 @@ def _account(dataset: "Dataset", models: list["Model"], ln_lambdas: list[float])
 
     assert dataset.reading
     first = models[0]
-    about = [dataset.reading.describe(), sentences.noise(first), f"Minimising {first.objective}."]
+    about = [
+        dataset.reading.describe(),
+        sentences.left_out(first, dataset.prepared.out_of_range, "line" if dataset.reading.format == "text" else "row"),
+        sentences.transforms(first),
+        sentences.noise(first),
+        f"Minimising {first.objective}.",
+    ]
     lines = [line for line in about if line]
     for model, value in zip(models, ln_lambdas, strict=True):
         size, x = largest_residual(dataset.rows, model)
