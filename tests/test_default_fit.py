@@ -151,5 +151,5 @@ def test_max_error_takes_the_lowest_degree_within_it():
     ]
     for degree in (1, 3, 6):
         assert polysweep.choose(x, np.exp(x), max_error=1.01 * largest[degree]).degree == degree
-    with pytest.raises(ValueError, match="0.001"):
+    with pytest.raises(ValueError, match=r"0\.001"):
         polysweep.choose(*draw(Design(x, line, 0.1)), max_error=0.001)

@@ -146,7 +146,7 @@ def _account(dataset: "Dataset", models: list["Model"], ln_lambdas: list[float])
     first = models[0]
     about = [
         dataset.reading.describe(),
-        sentences.left_out(first, dataset.prepared.out_of_range, "line" if dataset.reading.format == "text" else "row"),
+        sentences.left_out(first, dataset.prepared.out_of_range, dataset.reading.place),
         sentences.transforms(first),
         sentences.noise(first),
         f"Minimising {first.objective}.",

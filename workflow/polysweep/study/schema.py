@@ -37,7 +37,7 @@ def checked(config: object) -> dict[str, Any]:
         place = ".".join(map(str, error.absolute_path)) or "the top level"
         message = error.message.replace(repr(error.instance), reprlib.repr(error.instance))
         if error.validator == "enum":
-            choices = ", ".join(str(choice) for choice in error.schema["enum"] if choice)  # type: ignore[index]
+            choices = ", ".join(str(choice) for choice in error.schema["enum"] if choice)
             message = f"{reprlib.repr(error.instance)} is not one of {choices}"
         elif error.validator in ("maxItems", "maxProperties", "maxLength"):
             message += f"; the limit is {error.validator_value}"
