@@ -4,7 +4,7 @@ FETCHED := $(filter .tools/bin/uv,$(UV))
 RUN := "$(UV)" run --locked
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: all test test-lowest lint verify benchmark slurm-check conda-check pictures
+.PHONY: all test test-lowest lint verify noise-table benchmark slurm-check conda-check pictures
 
 all: $(FETCHED)
 	$(RUN) snakemake --cores all
@@ -32,6 +32,10 @@ lint: $(FETCHED)
 
 verify: $(FETCHED)
 	$(RUN) snakemake --cores all verify
+
+DRAWS := 400
+noise-table: $(FETCHED)
+	OPENBLAS_NUM_THREADS=1 $(RUN) python tests/known_truth.py $(DRAWS) $(ONLY)
 
 benchmark: $(FETCHED)
 	$(RUN) --group bench python tests/benchmarks/run.py $(ONLY)

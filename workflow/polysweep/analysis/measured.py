@@ -43,7 +43,7 @@ def analyse_measured(study: Study, datasets: Datasets) -> Outcome:
             for dataset in (main, datasets.test)
             if dataset and dataset.reading
         ),
-        place="line" if main.reading.format == "text" else "row",
+        place=main.reading.place,
         outside_range=main.prepared.out_of_range,
         largest_residual=_row(fitted, int(np.abs(fitted.residual).argmax())),
         decisive_row=_decisive_row(sweep, fitted),

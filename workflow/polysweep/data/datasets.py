@@ -138,6 +138,7 @@ def dataset_of(
     meaning = Meaning(Days(reading.x_origin) if reading.x_origin else IDENTITY)
     plain = plain or (lambda: ((chunk.x, chunk.t, chunk.sigma) for chunk in numbered()))
     raw = Rows(plain, reading.rows_used, meaning, say=say)
-    place = "line" if reading.format == "text" else "row"
-    numbering = Numbering(lambda: (chunk.lines for chunk in numbered()), lambda n: f"{place} {n}")
+    numbering = Numbering(
+        lambda: (chunk.lines for chunk in numbered()), lambda n: f"{reading.place} {n}"
+    )
     return Dataset(name, Prepared(raw, preparation, numbering), reading, numbered)
