@@ -112,6 +112,8 @@ def _try_all(frame: Frame, levels: Levels, question: Question, most: int) -> Tri
     terms, _, chances = _settle(levels, trials, question, most)
     heights = heights_under(levels, columns, trials.kinds.variance[chances.argmax()], terms)
     relative = kinds.growing_with(heights, zero, kinds.RELATIVE if over_decades else kinds.UNEVEN)
+    if over_decades and relative.odds.size:
+        relative.odds[-1] += kinds.PROPORTIONAL
     shaped = both_kinds(relative, kinds.free_form(levels, heights))
     trials = both(trials, try_kinds(levels, columns, shaped))
 

@@ -24,6 +24,7 @@ from polysweep.fitting.noise.whitening import factorise, orthonormal
 RIVAL_PRICE = 2.0  # The deviance that one more term must save, to be as likely in the band.
 PLAIN_TERMS = 8  # A curve that needs more is no polynomial, so its next terms are never zero,
 LATER_DISCOUNT = 0.7  # and each costs this much less.
+DRIFT_SURCHARGE = 0.7  # A drift already covers slow departures, so under one a term costs more.
 CAUTION = 3.0  # Few levels can hide a shared error, so the band takes its odds as this much higher.
 NEGLIGIBLE = 1e-8  # a chance
 COST_OF_CHOOSING = 0.5  # degrees of freedom: a choice favours fits whose residuals are small
@@ -56,8 +57,10 @@ def band_about(
         chances = chances_of_kinds(trials, rows, terms, stated)
     is_tied = trials.kinds.common > 0
     likely_tied = chances[is_tied].sum() > 0.5
-    if rows > size and size < FEWEST_TO_DRIFT:
-        chances = chances * np.where(is_tied, CAUTION, 1.0)
+    if size < FEWEST_TO_DRIFT:
+        chances = chances * (
+            np.where(is_tied, CAUTION, 1.0) if rows > size else _tilt(trials.kinds)
+        )
         chances /= chances.sum()
     used = np.flatnonzero(chances > NEGLIGIBLE)
     kinds = Kinds(*(column[used] for column in trials.kinds))
@@ -98,6 +101,13 @@ def band_about(
     )
 
 
+def _tilt(kinds: Kinds) -> Array:
+    """On a few single readings, a spare term can pass through the noisiest and hide a steep
+    profile. So the band favours each by the fourth root of its greatest σ over its least."""
+    variance = kinds.variance
+    return np.asarray(np.sqrt(np.sqrt(np.sqrt(variance.max(axis=1) / variance.min(axis=1)))))
+
+
 def _tempering(chances: Array, sd: Array) -> Array:
     """An unlikely drift with a vast variance would widen a 95% band more than it moves its edge.
     This makes such kinds count by their standard deviation, not by its square."""
@@ -118,11 +128,12 @@ def _chances_of_terms(levels: Levels, trials: Trials, allowed: Mask, stated: flo
     """[kind, p - 1], within each kind."""
     chances = np.full(trials.between.shape, np.inf)
     for kind in range(len(chances)):
+        price = RIVAL_PRICE + (DRIFT_SURCHARGE if trials.kinds.rho[kind] > 0 else 0.0)
         for p in range(1, trials.between.shape[1] + 1):
             if allowed[p - 1]:
                 misfit = deviance(trials, kind, p, levels.rows, stated)
                 misfit -= LATER_DISCOUNT * max(p - PLAIN_TERMS, 0)
-                chances[kind, p - 1] = misfit + term_price(levels.rows, p, RIVAL_PRICE)
+                chances[kind, p - 1] = misfit + term_price(levels.rows, p, price)
         to_chances(chances[kind])
     return chances
 

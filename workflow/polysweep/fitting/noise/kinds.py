@@ -18,6 +18,7 @@ WANDERING = 0.1
 SHARED = 1.5
 UNEVEN = 0.1  # each of: rising with x, falling with x, and rising with |t|
 RELATIVE = 4.0  # the last of those, where the readings span decades
+PROPORTIONAL = 1.0  # more there for its last member, a constant relative error
 FREE_FORM = 0.05
 RARE = 0.1  # multiplies the odds of a member that is more often misfit than noise
 
