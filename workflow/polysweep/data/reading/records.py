@@ -115,5 +115,9 @@ class Reading:
         """For `scan`, to put the x of a second file on the same scale."""
         return self.x_origin or self.clock_origin
 
+    @property
+    def place(self) -> str:
+        return "line" if self.format == "text" else "row"
+
     def describe(self) -> str:
         return self.account
