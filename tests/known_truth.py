@@ -141,6 +141,8 @@ FURTHER_DESIGNS = {
     "single_counts10": Design(ONE_TWO_FIVE, line, lambda x: 0.2 * np.sqrt(line(x))),
     "single_droop10": Design(ONE_TWO_FIVE, droop, relative(0.02, droop)),
     "even_standards8": Design(ONE_TWO_FIVE[:8], line, 1.0),
+    "log_spaced30": Design(np.geomspace(1, 1000, 30), line, relative(0.02)),
+    "root100": Design(1 + 99 * evenly(100), np.sqrt, 0.005),
     "droop20": Design(ONE_TWO_FIVE.repeat(2), droop, relative(0.02, droop)),
     "decay80": Design(evenly(80), decay, relative(0.03, decay)),
     "hump150": Design(evenly(150), hump, relative(0.05, hump)),

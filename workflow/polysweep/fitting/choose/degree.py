@@ -74,8 +74,7 @@ def judge(frame: Frame, levels: Levels, question: Question) -> Verdict:
         if most == highest or terms < most - CLOSE:
             break
         most = highest
-    drifts = trials.kinds.rho[chances.argmax()] > 0
-    if not hides_a_shape(frame, levels, trials, drifts, terms, plain_terms):
+    if not hides_a_shape(frame, levels, trials, int(chances.argmax()), terms, plain_terms):
         return Verdict(levels, trials, terms, scores, chances, reach.terms, False, False)
     chances = chances_of_kinds(trials, levels.rows, plain_terms, question.stated)
     return Verdict(levels, trials, plain_terms, plain_scores, chances, reach.terms, False, True)

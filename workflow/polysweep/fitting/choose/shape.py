@@ -17,6 +17,7 @@ CLOSER, MUCH_CLOSER = 2.5, 4.0  # ratios of the two degrees' squared errors
 LEVELS_A_TERM = 6  # With so many, a polynomial cannot take up all of a drift.
 CLEARLY = 2.3  # standard errors of a correlation
 SMOOTH = 0.4  # The least correlation of a shape's steps. Those of a drift's means come near it.
+VERY_SMOOTH = 0.7  # This much is a shape, even among a few noisy levels.
 WHITE = 0.1  # Residuals that are less correlated than this hold no drift.
 LOCAL = 5.0  # A shape's steps have this many times the variance that most of them show.
 MEDIAN_SQUARE = 0.455  # of a standard normal variable
@@ -25,17 +26,18 @@ FEWEST_STEPS = 8
 
 @step
 def hides_a_shape(
-    frame: Frame, levels: Levels, trials: Trials, drifts: bool, low: int, high: int
+    frame: Frame, levels: Levels, trials: Trials, kind: int, low: int, high: int
 ) -> bool:
-    """`low` terms won, under noise that `drifts` or not, where even noise calls for `high`."""
+    """`low` terms won, under this `kind` of noise, where even noise calls for `high`."""
     size, closer = levels.x.size, trials.between[0, low - 1] / trials.between[0, high - 1]
     if size < FEWEST_TO_DRIFT or not closer > CLOSER:
         return False
     columns, even = columns_at(frame, levels.x, high, levels.mean), np.ones(size)
     missed = levels.mean - heights_under(levels, columns, even, low)
     clear = max(SMOOTH, CLEARLY / np.sqrt(size))
-    if not drifts:
-        return bool(_correlation(missed) > clear)
+    if not trials.kinds.rho[kind] > 0:
+        by_chance = _error_of_correlation(trials.kinds.variance[kind] / levels.mass)
+        return bool(_correlation(missed) > max(clear, min(CLEARLY * by_chance, VERY_SMOOTH)))
     if _correlation(missed[1:] - missed[:-1]) > clear or _is_local(missed):
         return True
     left_over = levels.mean - heights_under(levels, columns, even, high)
@@ -49,6 +51,15 @@ def _correlation(values: Array) -> float:
     for i in range(1, values.size):
         products, squares = products + values[i] * values[i - 1], squares + values[i] * values[i]
     return products / squares
+
+
+@kernel
+def _error_of_correlation(variance: Array) -> float:
+    """Of independent values. It is large where a few of them outweigh the rest."""
+    products, total = 0.0, variance[0]
+    for i in range(1, variance.size):
+        products, total = products + variance[i] * variance[i - 1], total + variance[i]
+    return float(np.sqrt(products) / total)
 
 
 @kernel

@@ -23,7 +23,7 @@ from polysweep.fitting.noise.whitening import factorise, orthonormal
 
 RIVAL_PRICE = 2.0  # The deviance that one more term must save, to be as likely in the band.
 PLAIN_TERMS = 8  # A curve that needs more is no polynomial, so its next terms are never zero,
-LATER_DISCOUNT = 0.7  # and each costs this much less.
+LATER_DISCOUNT = 1.6  # and each costs this much less.
 DRIFT_SURCHARGE = 0.7  # A drift already covers slow departures, so under one a term costs more.
 CAUTION = 3.0  # Few levels can hide a shared error, so the band takes its odds as this much higher.
 NEGLIGIBLE = 1e-8  # a chance
@@ -73,7 +73,7 @@ def band_about(
     spent = terms + COST_OF_CHOOSING + (kinds.variance[:, :1] != kinds.variance[:, -1:])
     scale, reading, inverse_dof = _scales(levels, trials, spent, stated)
 
-    of_terms = _chances_of_terms(levels, trials, allowed, stated)
+    of_terms = _chances_of_terms(levels, trials, terms, allowed, stated)
     lengths = (np.square(polynomials[:, :terms]).sum(axis=(1, 2))) * scale[:, terms - 1]
     tempered = chances * np.where(kinds.rho > 0, _tempering(chances, np.sqrt(lengths)), 1.0)
     joint, chosen = chances[:, None] * of_terms, np.arange(1, most + 1) == terms
@@ -124,15 +124,18 @@ def _compressed(polynomials: Array) -> Array:
 
 
 @kernel
-def _chances_of_terms(levels: Levels, trials: Trials, allowed: Mask, stated: float) -> Array:
+def _chances_of_terms(
+    levels: Levels, trials: Trials, terms: int, allowed: Mask, stated: float
+) -> Array:
     """[kind, p - 1], within each kind."""
     chances = np.full(trials.between.shape, np.inf)
+    discount = LATER_DISCOUNT if terms > PLAIN_TERMS else 0.0
     for kind in range(len(chances)):
         price = RIVAL_PRICE + (DRIFT_SURCHARGE if trials.kinds.rho[kind] > 0 else 0.0)
         for p in range(1, trials.between.shape[1] + 1):
             if allowed[p - 1]:
                 misfit = deviance(trials, kind, p, levels.rows, stated)
-                misfit -= LATER_DISCOUNT * max(p - PLAIN_TERMS, 0)
+                misfit -= discount * max(p - PLAIN_TERMS, 0)
                 chances[kind, p - 1] = misfit + term_price(levels.rows, p, price)
         to_chances(chances[kind])
     return chances
