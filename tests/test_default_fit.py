@@ -11,6 +11,7 @@ from polysweep.fitting.choose.wishes import Wishes
 from polysweep.fitting.solve.rows import Rows
 
 QUICK = ["line10", "faint_curve30", "log200", "proportional21", "drift40", "prepared80"]
+QUICK += ["drift300", "single_standards7"]
 QUICK += ["known_fan60", "origin21", "pinned_drift200"]
 
 
@@ -99,6 +100,12 @@ def test_even_noise_gives_the_textbook_intervals():
 def test_a_sharp_shape_is_followed_and_not_taken_for_drift(shape):
     x, t = draw(Design(evenly(100), shape, 0.02))
     assert np.std(polysweep.choose(x, t)(x) - shape(x)) < 0.2 * np.std(t)
+
+
+def test_noisy_top_standards_are_not_taken_for_a_shape():
+    design = FURTHER_DESIGNS["log_spaced30"]
+    chosen = (choose_model(Rows.of(*draw(design, seed)), Wishes()) for seed in range(400))
+    assert not any(each.misfit for each in chosen)
 
 
 def test_a_pinned_line_is_not_weighted_by_its_own_misfit():

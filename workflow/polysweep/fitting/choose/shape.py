@@ -8,7 +8,7 @@ import numpy as np
 
 from polysweep.arrays import Array
 from polysweep.fitting.noise.compiled import kernel, step
-from polysweep.fitting.noise.kinds import FEWEST_TO_DRIFT
+from polysweep.fitting.noise.kinds import FEWEST_TO_DRIFT, span_decades
 from polysweep.fitting.noise.levels import Frame, Levels, columns_at
 from polysweep.fitting.noise.trials import Trials, heights_under
 from polysweep.fitting.solve.kernels.lanes import inline
@@ -17,7 +17,7 @@ CLOSER, MUCH_CLOSER = 2.5, 4.0  # ratios of the two degrees' squared errors
 LEVELS_A_TERM = 6  # With so many, a polynomial cannot take up all of a drift.
 CLEARLY = 2.3  # standard errors of a correlation
 SMOOTH = 0.4  # The least correlation of a shape's steps. Those of a drift's means come near it.
-VERY_SMOOTH = 0.7  # This much is a shape, even among a few noisy levels.
+FOLLOWED = 0.3  # A curve that is this near every reading, over decades, misses no shape.
 WHITE = 0.1  # Residuals that are less correlated than this hold no drift.
 LOCAL = 5.0  # A shape's steps have this many times the variance that most of them show.
 MEDIAN_SQUARE = 0.455  # of a standard normal variable
@@ -33,11 +33,15 @@ def hides_a_shape(
     if size < FEWEST_TO_DRIFT or not closer > CLOSER:
         return False
     columns, even = columns_at(frame, levels.x, high, levels.mean), np.ones(size)
+    zero = -frame.centre / frame.size
+    if span_decades(levels.mean, zero):  # Chance alone lets more terms take up the top few.
+        curve = heights_under(levels, columns, trials.kinds.variance[kind], low)
+        if (np.abs(levels.mean - curve) < FOLLOWED * np.abs(curve - zero)).all():
+            return False
     missed = levels.mean - heights_under(levels, columns, even, low)
     clear = max(SMOOTH, CLEARLY / np.sqrt(size))
     if not trials.kinds.rho[kind] > 0:
-        by_chance = _error_of_correlation(trials.kinds.variance[kind] / levels.mass)
-        return bool(_correlation(missed) > max(clear, min(CLEARLY * by_chance, VERY_SMOOTH)))
+        return bool(_correlation(missed) > clear)
     if _correlation(missed[1:] - missed[:-1]) > clear or _is_local(missed):
         return True
     left_over = levels.mean - heights_under(levels, columns, even, high)
@@ -51,15 +55,6 @@ def _correlation(values: Array) -> float:
     for i in range(1, values.size):
         products, squares = products + values[i] * values[i - 1], squares + values[i] * values[i]
     return products / squares
-
-
-@kernel
-def _error_of_correlation(variance: Array) -> float:
-    """Of independent values. It is large where a few of them outweigh the rest."""
-    products, total = 0.0, variance[0]
-    for i in range(1, variance.size):
-        products, total = products + variance[i] * variance[i - 1], total + variance[i]
-    return float(np.sqrt(products) / total)
 
 
 @kernel
