@@ -6,7 +6,7 @@ import numpy as np
 
 from polysweep.arrays import Array
 from polysweep.fitting.choose.degree import Verdict
-from polysweep.fitting.noise.compiled import kernel, product, step
+from polysweep.fitting.noise.compiled import kernel, median, product, step
 from polysweep.fitting.noise.levels import Frame, columns_at
 from polysweep.fitting.noise.whitening import coefficients, factorise, orthonormal
 
@@ -78,7 +78,7 @@ def _median(sizes: Array, kept: Array) -> float:
     for row in range(sizes.size):
         values[count] = sizes[row]
         count += kept[row] > 0
-    return float(np.partition(values[:count], count // 2)[count // 2])
+    return median(values[:count])
 
 
 @kernel

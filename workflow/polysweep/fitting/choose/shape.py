@@ -7,11 +7,10 @@ everywhere, and outlasts any polynomial; and uneven noise changes its sign from 
 import numpy as np
 
 from polysweep.arrays import Array
-from polysweep.fitting.noise.compiled import kernel, step
+from polysweep.fitting.noise.compiled import kernel, median, step
 from polysweep.fitting.noise.kinds import FEWEST_TO_DRIFT, span_decades
 from polysweep.fitting.noise.levels import Frame, Levels, columns_at
 from polysweep.fitting.noise.trials import Trials, heights_under
-from polysweep.fitting.solve.kernels.lanes import inline
 
 CLOSER, MUCH_CLOSER = 2.5, 4.0  # ratios of the two degrees' squared errors
 LEVELS_A_TERM = 6  # With so many, a polynomial cannot take up all of a drift.
@@ -64,16 +63,11 @@ def _is_local(residuals: Array) -> bool:
         steps, total = np.empty(residuals.size - stride), 0.0
         for i in range(steps.size):
             steps[i] = residuals[i + stride] - residuals[i]
-        usual = _median(steps)
+        usual = median(steps.copy())
         for i in range(steps.size):
             steps[i] = (steps[i] - usual) * (steps[i] - usual)
             total += steps[i]
-        if total / steps.size > LOCAL * _median(steps) / MEDIAN_SQUARE:
+        if total / steps.size > LOCAL * median(steps) / MEDIAN_SQUARE:
             return True
         stride *= 2
     return False
-
-
-@inline
-def _median(values: Array) -> float:
-    return float(np.partition(values, values.size // 2)[values.size // 2])

@@ -33,7 +33,7 @@ def kernel(function: F) -> F:
 def step(function: F) -> F:
     """Plain Python between kernels, which a kernel may call too. It must add up nothing itself,
     as NumPy and numba add in different orders."""
-    return cast(F, register_jitable(error_model="numpy")(function))
+    return cast(F, register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function))
 
 
 _ln_of_parts = inline(elementary.ln_of_parts)
@@ -57,6 +57,24 @@ def exp(x: float) -> float:
     exponent = np.rint(x / elementary.LN2_HIGH)
     power = np.int64((int(exponent) + _BIAS) << _MANTISSA_BITS).view(np.float64)
     return float(_exp_over_power(x, exponent) * power)
+
+
+@inline
+def median(values: Array) -> float:
+    """The upper one, by Hoare's selection, which reorders them. np.partition is slow to compile."""
+    middle, low, high = values.size // 2, 0, values.size - 1
+    while low < high:
+        pivot, left, right = values[middle], low, high
+        while left <= right:
+            while values[left] < pivot:
+                left += 1
+            while pivot < values[right]:
+                right -= 1
+            if left <= right:
+                values[left], values[right] = values[right], values[left]
+                left, right = left + 1, right - 1
+        low, high = left if right < middle else low, right if middle < left else high
+    return float(values[middle])
 
 
 @kernel

@@ -25,11 +25,21 @@ F = TypeVar("F", bound=Callable[..., Any])
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 
 
+def _jit(function: Callable[..., Any], **options: bool) -> Any:
+    """numba would compile a function again for each constant that another one passes to it."""
+    compiled = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
+    for_types = compiled.get_call_template
+    compiled.get_call_template = lambda kinds, named: for_types(
+        tuple(map(types.unliteral, kinds)), named
+    )
+    return compiled
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls, and keep the machine code on disk."""
     # numba names its cache after the function, and would miss an edit to an imported one.
     function.__qualname__ += "_" + hashlib.sha256(_SOURCES).hexdigest()[:12]
-    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    compiled = _jit(function, nogil=True)
     with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
         compiled.enable_caching()
     return cast(F, compiled)
@@ -37,8 +47,7 @@ def kernel(function: F) -> F:
 
 def inline(function: F) -> F:
     """Compile a function that only kernels call."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(F, numba.njit(function, error_model="numpy", **options))
+    return cast(F, _jit(function, forceinline=True, no_cpython_wrapper=True))
 
 
 class _LanesType(types.Type):  # type: ignore[misc]

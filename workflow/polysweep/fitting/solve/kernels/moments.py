@@ -123,7 +123,7 @@ def sum_blocks(
 ) -> Array:
     """The moments of each block of rows. `sigma` may be empty; `reach` bounds every |T_k(u)|."""
     blocks = np.empty((-(-x.size // BLOCK), 2, size + 1, 3))
-    tile = np.empty((2, _TAU + 1, STEPS + 1, WIDTH))
+    tile = np.empty((2, _TAU + 1, min(STEPS, x.size // WIDTH + 1) + 1, WIDTH))
     sums = np.empty((2, size + 1, 3, WIDTH))
     gain, zero = slope(low, high), splat(0.0)
     for block in range(blocks.shape[0]):
