@@ -12,9 +12,10 @@ import polysweep
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.polynomial.polynomial import polyvander
-from timing import BIN, best_time, duration, heading, measured, race, row
+from timing import BIN, command, duration, heading, measured, race, row, run_to_a_report
 
 ROWS, DEGREE = 50, 3
+TEXTBOOK = "--degree", "3", "--ln-lambda=-inf", "--noise", "even", "--outliers", "keep"
 FIT_GROUPS = """
 import sys, pandas, polysweep
 rows = pandas.read_parquet(sys.argv[1])
@@ -22,11 +23,11 @@ polysweep.fit_groups(rows.x, rows.t, rows.id, *map(int, sys.argv[2:])).to_frame(
 """
 
 
-def sample(groups, seed=0):
+def sample(ids, seed=0):
     rng = np.random.default_rng(seed)
-    x = rng.uniform(0, 1, groups.size)
-    t = 1 + groups % 100 / 1000 + x * (10 - x * (30 - 20 * x)) + rng.normal(0, 0.1, x.size)
-    return pd.DataFrame({"id": groups, "x": x, "t": t})
+    x = rng.uniform(0, 1, ids.size)
+    t = 1 + ids % 100 / 1000 + x * (10 - x * (30 - 20 * x)) + rng.normal(0, 0.1, x.size)
+    return pd.DataFrame({"id": ids, "x": x, "t": t})
 
 
 def equal(count):
@@ -41,7 +42,7 @@ def by_pandas(rows):
     return lambda: rows.groupby("id")[["x", "t"]].apply(lambda g: np.polyfit(g.x, g.t, DEGREE))
 
 
-def against_peers():
+def groups():
     rows = equal(10_000)
     x, t = (rows[name].to_numpy().reshape(-1, ROWS) for name in "xt")
     frame, powers = pl.from_pandas(rows), [pl.col("x").pow(k).alias(f"x{k}") for k in (1, 2, 3)]
@@ -69,42 +70,30 @@ def against_peers():
     race("Degree and noise chosen", "pandas, at degree 3", ours(rows, None), by_pandas(rows))
 
 
-def growth(scratch):
-    heading("`fit_groups`", "Time", "A whole script", "Its memory")
+def growth():
+    heading("A script: `read_parquet`, `fit_groups`, `to_frame`", "Time", "Memory")
     for count in (10_000, 100_000):
-        rows, path = equal(count), scratch / f"{count}.parquet"
-        rows.to_parquet(path)
-        for degree, words in ((DEGREE, "degree 3"), (None, "chosen")):
-            alone = best_time(ours(rows, degree))
-            pin = [str(degree)] if degree else []
-            seconds, memory = measured(sys.executable, "-c", FIT_GROUPS, path, *pin)
-            row(
-                f"{count:,} groups, {words}",
-                duration(alone),
-                duration(seconds),
-                f"{memory:.0f} MiB",
-            )
+        with tempfile.TemporaryDirectory() as scratch:
+            few, path = equal(200), Path(scratch, "rows.parquet")
+            equal(count).to_parquet(path)
+            for degree, words in ((DEGREE, "degree 3"), (None, "chosen")):
+                polysweep.fit_groups(few.x, few.t, few.id, degree).to_frame()  # compiles
+                pin = [str(degree)] if degree else []
+                seconds, memory = measured(sys.executable, "-c", FIT_GROUPS, path, *pin)
+                row(f"{count:,} groups, {words}", duration(seconds), f"{memory:.0f} MiB")
 
 
-def runs(scratch):
-    mixed = np.random.default_rng(3).permutation(10**6) % 1000
-    with pq.ParquetWriter(scratch / "large.parquet", pa.table(sample(mixed)).schema) as writer:
-        for seed in range(50):
-            writer.write_table(pa.table(sample(mixed, seed)))
-    heading("`polysweep run --by`, Parquet", "Time", "Largest process", "Report")
-    for name, words in (
-        ("10000", "10,000 groups of 50"),
-        ("100000", "100,000 groups of 50"),
-        ("large", "50 million rows in 1,000 groups, shuffled"),
-    ):
-        path, out = scratch / f"{name}.parquet", scratch / name
-        seconds, memory = measured(BIN / "polysweep", "run", path, "--by", "id", "--out", out)
-        size = (out / "report.html").stat().st_size
-        row(words, duration(seconds), f"{memory:.0f} MiB", f"{size / 1e6:.2f} MB")
-
-
-def main():
-    against_peers()
+def lots():
     with tempfile.TemporaryDirectory() as scratch:
-        growth(Path(scratch))
-        runs(Path(scratch))
+        path, by = Path(scratch, "rows.parquet"), ("--by", "id")
+        equal(200).to_parquet(path)
+        command(BIN / "polysweep", "run", path, *by, "--out", Path(scratch, "first"))()  # compiles
+        for count, options in ((200, ()), (10_000, ()), (10_000, TEXTBOOK), (100_000, TEXTBOOK)):
+            equal(count).to_parquet(path)
+            work = f"{count:,} groups of {ROWS}, {'degree 3' if options else 'chosen'}"
+            run_to_a_report(work, path, *by, *options)
+        mixed = np.random.default_rng(3).permutation(10**6) % 1000
+        with pq.ParquetWriter(path, pa.table(sample(mixed)).schema) as writer:
+            for seed in range(50):
+                writer.write_table(pa.table(sample(mixed, seed)))
+        run_to_a_report("50,000,000 rows in 1,000 groups, shuffled, chosen", path, *by)

@@ -1,10 +1,15 @@
-"""Time polysweep beside its peers, and print Markdown tables. Name parts to run only those."""
+"""Time polysweep beside its peers, and print a Markdown table for each part.
+
+Name parts to run only those. With `write`, each table replaces its own in docs/performance.md.
+"""
 
 # ruff: noqa: E402
 import os
+import re
 import shutil
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +24,7 @@ import polysweep
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
+from groups import groups, growth, lots
 from timing import (
     BIN,
     FEWEST_RUNS,
@@ -30,10 +36,18 @@ from timing import (
     race,
     ratio,
     row,
+    run_to_a_report,
+    table,
 )
 
 ROOT = Path(__file__).parents[2]
+PAGE = ROOT / "docs" / "performance.md"
 LAMBDAS = np.exp(np.linspace(-35, 0, 100))
+FIRST_CALL = """
+import numpy, polysweep
+x, noise = numpy.random.default_rng(0).random((2, 4000))
+t, groups = x * x + noise, numpy.arange(x.size) // 20
+polysweep."""
 
 
 def sample(rows, seed=0, clustered=False):
@@ -62,9 +76,6 @@ def sweep_race(rows, degree=9, clustered=False, weighted=False):
 def sweeps():
     for rows in (10**7, 10**5, 1000, 10):
         sweep_race(rows)
-
-
-def variants():
     for rows in (3_000_000, 700):
         for variant in ({"degree": 20}, {"clustered": True}, {"weighted": True}):
             sweep_race(rows, **variant)
@@ -83,7 +94,7 @@ def choice_races(rows):
         race(f"{work}, {rows:,} rows", peer, ours, lambda: peers.ridge_cv(x, t, 9, LAMBDAS))
 
 
-def selection():
+def choosing():
     choice_races(1000)
     choice_races(10**5)
 
@@ -154,7 +165,7 @@ def csv_race(rows, scratch):
     path = scratch / "rows.csv"
     pyarrow.csv.write_csv(pa.table(dict(zip("xt", sample(rows), strict=True))), path)
     race(
-        f"`polysweep fit`, CSV of {rows:,} rows",
+        f"`polysweep fit --degree 9`, CSV of {rows:,} rows",
         "`read_csv`, `np.polyfit`",
         command(BIN / "polysweep", "fit", path, "--degree", "9"),
         command(sys.executable, "-c", peers.POLYFIT_SCRIPT, path),
@@ -189,52 +200,85 @@ def prediction():
 
 
 def builds():
-    heading("Default build", "Time", "One-job workflow", "Ratio")
+    """EARLIER may name a checkout of another version, with its own .venv, to time beside this."""
     with tempfile.TemporaryDirectory() as scratch:
-        ours, one = Path(scratch, "ours"), Path(scratch, "one")
-        ours.mkdir(), one.mkdir()
-        (one / "Snakefile").write_text('rule one:\n    output: "results/o"\n    script: "one.py"\n')
-        (one / "one.py").write_text("open(snakemake.output[0], 'w').close()\n")
-        build = command(BIN / "snakemake", "-s", ROOT / "Snakefile", "--cores", "all", cwd=ours)
-        other = command(BIN / "snakemake", "--cores", "all", cwd=one)
-        build()
+        folder, one_job = Path(scratch, "build"), Path(scratch, "Snakefile")
+        one_job.write_text('rule one:\n    output: "results/o"\n    script: "one.py"\n')
+        Path(scratch, "one.py").write_text("open(snakemake.output[0], 'w').close()\n")
 
         def clean():
-            for folder in (*ours.iterdir(), one / "results", one / ".snakemake"):
-                shutil.rmtree(folder, ignore_errors=True)
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
 
-        def report(work, mine, theirs):
-            row(work, duration(mine), duration(theirs), ratio(mine, theirs))
+        def times(snakefile, *targets, programs=BIN):
+            """From nothing, and with nothing to do."""
+            words = programs / "snakemake", *targets, "-s", snakefile, "--cores", "all"
+            build = command(*words, cwd=folder)
+            clean(), build()
+            return best_time(build, clean), best_time(build)
 
-        report("from nothing", best_time(build, clean), best_time(other, clean))
-        build()
-        report("nothing to do", best_time(build), best_time(other))
+        def report(work, mine, peer, theirs):
+            heading("Build", "polysweep", "Peer", "Its time", "Times as long")
+            for state, a, b in zip(("from nothing", "up to date"), mine, theirs, strict=True):
+                row(f"{work}, {state}", duration(a), peer, duration(b), ratio(a, b))
+
+        report("The default studies", times(ROOT / "Snakefile"), "one empty job", times(one_job))
+        if earlier := os.environ.get("EARLIER"):
+            earlier, both = Path(earlier).resolve(), ("report_book", "report_sine")
+            theirs = times(earlier / "Snakefile", *both, programs=earlier / ".venv" / "bin")
+            report("`book` and `sine`", times(ROOT / "Snakefile", *both), "`EARLIER`", theirs)
+
+
+def compiling():
+    calls = {
+        "`fit`": "fit(x, t, 3)",
+        "`choose`": "choose(x, t)",
+        "`fit_groups` at one degree": "fit_groups(x, t, groups, 3)",
+        "`fit_groups`, choosing": "fit_groups(x, t, groups)",
+    }
+    heading("A script that calls", "First time", "Afterwards")
+    for work, call in calls.items():
+        with tempfile.TemporaryDirectory() as cache:
+            words = "env", f"NUMBA_CACHE_DIR={cache}", sys.executable, "-c", FIRST_CALL + call
+            row(work, duration(measured(*words)[0]), duration(best_time(command(*words))))
 
 
 def large():
-    heading("`polysweep run`, Parquet", "Time", "Largest process", "Report")
-    for rows in (10**7, 10**8):
+    for rows in (10**3, 10**7, 10**8):
         with tempfile.TemporaryDirectory() as scratch:
-            path, out = Path(scratch, "rows.parquet"), Path(scratch, "out")
+            path, step = Path(scratch, "rows.parquet"), min(rows, 10**6)
             with pq.ParquetWriter(path, pa.schema({"x": "f8", "t": "f8"})) as writer:
-                for seed in range(rows // 10**6):
-                    writer.write_table(pa.table(dict(zip("xt", sample(10**6, seed), strict=True))))
-            seconds, memory = measured(BIN / "polysweep", "run", path, "--out", out)
-            size = (out / "report.html").stat().st_size
-            row(f"{rows:,} rows", duration(seconds), f"{memory:.0f} MiB", f"{size / 1e6:.2f} MB")
+                for seed in range(rows // step):
+                    writer.write_table(pa.table(dict(zip("xt", sample(step, seed), strict=True))))
+            if rows == step:  # The first run may have to compile.
+                command(BIN / "polysweep", "run", path, "--out", Path(scratch, "first"))()
+            run_to_a_report(f"{rows:,} rows", path)
 
 
-def groups():
-    from groups import main
+def carry_into_page(name):
+    """Replace the first table after the part's command."""
+    place = re.compile(rf"(ONLY={name}`.*?\n)(?:\|[^\n]*\n)+", re.DOTALL)
+    text, found = place.subn(lambda old: old[1] + "\n".join([*table, ""]), PAGE.read_text(), 1)
+    if not found:
+        sys.exit(f"{PAGE.name} has no table after `make benchmark ONLY={name}`.")
+    PAGE.write_text(text)
 
-    main()
 
-
-PARTS = sweeps, variants, selection, models, inversion, commands, prediction, builds, large, groups
+PARTS = (
+    *(sweeps, choosing, models, inversion, commands, prediction, builds, large),
+    *(groups, growth, lots, compiling),
+)
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in PARTS}
-    if unknown := [name for name in sys.argv[1:] if name not in parts]:
+    names = [name for name in sys.argv[1:] if name != "write"]
+    if unknown := [name for name in names if name not in parts]:
         sys.exit(f"There is no part {unknown[0]!r}. Choose from: {', '.join(parts)}.")
-    for name in sys.argv[1:] or parts:
+    for name in names or parts:
+        print(f"\n## {name}\n", flush=True)
+        table.clear()
+        start = time.perf_counter()
         parts[name]()
+        print(f"\nThis part took {time.perf_counter() - start:.0f} s.")
+        if "write" in sys.argv:
+            carry_into_page(name)

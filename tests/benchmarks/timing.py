@@ -1,5 +1,6 @@
 """Time things, and print the results as Markdown tables."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -12,10 +13,11 @@ FEWEST_RUNS = 3
 _MEASURE = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+assert status in (0, 3)  # The second is that of a lot with a flagged group.
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
-_headings = [()]
+table = []  # the lines that the running part has printed
 
 
 def best_time(work, before=lambda: None):
@@ -31,13 +33,28 @@ def best_time(work, before=lambda: None):
 
 
 def command(*words, cwd=None):
-    return lambda: subprocess.run(words, cwd=cwd, check=True, capture_output=True)
+    def run():
+        done = subprocess.run(words, cwd=cwd, capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(f"A timed command failed:\n{done.stderr}")
+        return done
+
+    return run
 
 
 def measured(*words):
     """The seconds that a command takes, and the MiB of its largest process."""
     seconds, peak = map(float, command(sys.executable, "-c", _MEASURE, *words)().stdout.split())
     return seconds, peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+
+
+def run_to_a_report(work, path, *options):
+    out = path.with_suffix(".out")
+    seconds, memory = measured(BIN / "polysweep", "run", path, *options, "--out", out)
+    size = (out / "report.html").stat().st_size
+    shutil.rmtree(out)
+    heading("`polysweep run`, Parquet", "Time", "Largest process", "Report")
+    row(work, duration(seconds), f"{memory:.0f} MiB", f"{size / 1e6:.2f} MB")
 
 
 def duration(seconds):
@@ -50,16 +67,15 @@ def ratio(larger, smaller):
 
 
 def heading(*columns):
-    """Start a table, unless the latest has the same columns."""
-    if columns != _headings[-1]:
-        _headings.append(columns)
-        print()
+    """Start the part's table, unless it has been started."""
+    if not table:
         row(*columns)
         row(*("---" if name in (columns[0], "Peer") else "--:" for name in columns))
 
 
 def row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
+    table.append(f"| {' | '.join(cells)} |")
+    print(table[-1], flush=True)
 
 
 def race(work, peer, ours, theirs):
