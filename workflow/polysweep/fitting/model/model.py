@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
@@ -252,8 +253,9 @@ class Model:
         found = self._roots(t, level, sigma, extrapolate, replicates)
         found = found.taken(np.lexsort((found.x, found.row)))
         intervals = zip(found.low.tolist(), found.high.tolist(), strict=True)
-        with _no_collection():
-            roots = list(map(Root, t[found.row].tolist(), found.x.tolist(), intervals))
+        fields = zip(t[found.row].tolist(), found.x.tolist(), intervals, strict=True)
+        with _no_collection():  # Calling Root itself would run Python code for each.
+            roots = list(map(tuple.__new__, repeat(Root), fields))
         for place in np.flatnonzero(found.extrapolated):
             roots[place] = ExtrapolatedRoot(*roots[place])
         return roots
