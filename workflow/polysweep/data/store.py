@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Self, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -41,6 +42,7 @@ class Sample(Columns):
 
 Table = TypeVar("Table", bound=Columns)
 Record = TypeVar("Record")
+_field_types = cache(get_type_hints)  # A lot has a record for each group.
 
 
 def _column_name(field_name: str) -> str:
@@ -96,6 +98,6 @@ def _from_json(value: Any, kind: Any) -> Any:
     if container in (list, tuple):  # whose items are all of one kind
         return container(_from_json(item, arguments[0]) for item in value)
     if isinstance(kind, type) and is_dataclass(kind):
-        hints = get_type_hints(kind)
+        hints = _field_types(kind)
         return kind(**{name: _from_json(item, hints[name]) for name, item in value.items()})
     return value

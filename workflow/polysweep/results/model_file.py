@@ -46,13 +46,15 @@ _SUMMED = {1: _SUMMED_IN_1, 2: _SUMMED_IN_1 + _ADDED_IN_2}
 
 def strict_json(value: Any) -> Any:
     """Lists for arrays and tuples, and None for numbers that JSON lacks."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
     if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
+        return strict_json(value.tolist())
     if isinstance(value, dict):
         return {key: strict_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [strict_json(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return value
 
 
 def to_dict(model: Model) -> dict[str, Any]:
@@ -102,11 +104,11 @@ def _checksum(content: dict[str, Any]) -> str:
     """It survives reformatting: the order of keys, and how a number is spelt."""
 
     def canonical(value: Any) -> Any:
+        if type(value) is float or type(value) is int:
+            return (value + 0.0).hex()
         if isinstance(value, dict):
             return [canonical(value[key]) for key in sorted(value)]
-        if isinstance(value, list):
-            return [canonical(item) for item in value]
-        return (float(value) + 0.0).hex() if type(value) in (int, float) else value
+        return [canonical(item) for item in value] if isinstance(value, list) else value
 
     summed = {key: content[key] for key in _SUMMED[content["format_version"]]}
     return hashlib.sha256(json.dumps(canonical(summed)).encode()).hexdigest()[:16]
