@@ -1,36 +1,17 @@
 """Read x, t and sigma from delimited text, workbooks or Parquet, in bounded memory.
 
-text, workbook and parquet open a `Table`; layout finds where it starts and extent where it ends;
-columns chooses from it and cells converts; stream joins those; rows and passing are the way in.
+text, workbook, parquet       open a file as a `Table`
+shape, layout, extent         find where the table starts, and where it ends
+columns, cells, dates         choose columns, and turn their cells into numbers
+stream, curves, checking      join those, and account for every row
+rows, passing, sampling       are the ways in
 """
 
-from polysweep.data.reading.passing import (
-    Column,
-    Passed,
-    Sampled,
-    open_column,
-    other_columns,
-    parse_x,
-    read_x,
-)
+from polysweep.data.reading.passing import Column, Passed, open_column, parse_x
 from polysweep.data.reading.records import Chunk, Group, Reading
-from polysweep.data.reading.rows import chunks, lines_of, numbered_chunks, scan
+from polysweep.data.reading.rows import chunks, numbered_chunks, scan
+from polysweep.data.reading.sampling import Sampled, other_columns
 from polysweep.study.read_options import ReadOptions
 
-__all__ = [
-    "Chunk",
-    "Column",
-    "Group",
-    "Passed",
-    "ReadOptions",
-    "Reading",
-    "Sampled",
-    "chunks",
-    "lines_of",
-    "numbered_chunks",
-    "open_column",
-    "other_columns",
-    "parse_x",
-    "read_x",
-    "scan",
-]
+__all__ = ["Chunk", "Column", "Group", "Passed", "ReadOptions", "Reading", "Sampled"]
+__all__ += ["chunks", "numbered_chunks", "open_column", "other_columns", "parse_x", "scan"]

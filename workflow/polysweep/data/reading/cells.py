@@ -53,10 +53,10 @@ class Cells:
         self.mark = DECIMAL_MARKS.get(options.decimal or "")
         self.doubtful = "" if self.mark else ","  # the marks that may separate thousands
         texts = [[str(cell) for cell in self.sampled(at)] for at in self.numeric]
-        if table.separator == ";" and not self.mark:  # noqa: SIM102
-            # Semicolons suggest a locale in which 1.500 beside 250 is fifteen hundred.
-            if any(0 < sum("." in text for text in column) < len(column) for column in texts):
-                self.doubtful = ",."
+        # Semicolons suggest a locale in which 1.500 beside 250 is fifteen hundred.
+        mixed = any(0 < sum("." in text for text in column) < len(column) for column in texts)
+        if table.separator == ";" and mixed and not self.mark:
+            self.doubtful = ",."
         if "." in self.doubtful or any("," in text for text in chain(*texts)):
             self.mark = self.mark or self._proven_mark
 
@@ -75,9 +75,8 @@ class Cells:
     def convert(self, column: pa.Array, at: int) -> Array:
         """Dates and times come as microseconds."""
         if pa.types.is_dictionary(column.type):
-            return np.append(self.convert(column.dictionary, at), np.nan)[
-                column.indices.fill_null(-1)
-            ]
+            distinct = np.append(self.convert(column.dictionary, at), np.nan)
+            return np.asarray(distinct[column.indices.cast(pa.int64()).fill_null(-1)])
         form, wanted = column.type, self.kinds[at]
         if pa.types.is_struct(form):  # A sheet's column: its own kind of value, or else text.
             values, text = (self.convert(part, at) for part in column.flatten())

@@ -1,12 +1,13 @@
-"""A table as rows of x, t and sigma: several columns of t are stacked, and faults are put in words."""  # noqa: E501
+"""A table as rows of x, t and sigma, with several columns of t stacked, and its bad cells."""
 
-import os
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from polysweep.arrays import Indices, Mask
+from polysweep.arrays import Mask
 from polysweep.data.reading.columns import choose_columns
 from polysweep.data.reading.groups import NO_GROUP, Groups
 from polysweep.data.reading.records import Chunk
@@ -14,92 +15,77 @@ from polysweep.data.reading.stream import Block, Stream, open_table
 from polysweep.errors import InputError
 from polysweep.study.read_options import ReadOptions
 
-Fault = tuple[int, int, str, str, str | None]  # line, column, cell, what is wrong, a special remedy
+
+class Fault(NamedTuple):
+    line: int
+    column: int
+    text: str
+    problem: str
+    remedy: str | None = None  # if it is not to correct the cell or to drop its row
 
 
 class Curves:
     def __init__(self, path: Path, options: ReadOptions, start: int = 1) -> None:
-        table = open_table(path, options, start)
-        asked = {"x": (options.x,) if options.x is not None else (), "t": options.t_names}
-        asked |= {
-            role: (name,) for role, name in [("sigma", options.sigma), ("by", options.by)] if name
-        }
-        chosen = choose_columns(table, asked)
+        table, self.start = open_table(path, options, start), start
+        named = {"x": options.x, "sigma": options.sigma, "by": options.by}
+        asked = {"x": (), "t": options.t_names}
+        chosen = choose_columns(
+            table, asked | {role: (name,) for role, name in named.items() if name}
+        )
         self.t, self.sigma, self.by = chosen["t"], chosen.get("sigma", []), chosen.get("by", [])
         if self.by and len(self.t) > 1 and not options.pool:
             raise InputError("--by takes one column of t. Give one, or add --pool for replicates.")
         self.stream = Stream(table, chosen["x"] + self.t + self.sigma, options, self.by)
-        self.groups = Groups() if options.many_curves else None
-        if self.groups and not self.by:
-            names = [table.names[at] or str(at + 1) for at in self.t]
-            if len(set(names)) < len(names):
-                names = [f"{name} ({at + 1})" for name, at in zip(names, self.t, strict=True)]
-            self.groups = Groups(names)
+        names = [table.names[at] or str(at + 1) for at in self.t]
+        if len(set(names)) < len(names):
+            names = [f"{name} ({at + 1})" for name, at in zip(names, self.t, strict=True)]
+        self.groups = Groups([] if self.by else names) if options.many_curves else None
 
     @property
     def t_name(self) -> str:
         names = [self.stream.name(at, "t") for at in self.t]
-        if self.stream.options.pool and len(names) <= 4:
-            return ", ".join(names)
-        shared = os.path.commonprefix([name[::-1] for name in names])[::-1]  # noqa: RUF071
-        return (
-            names[0] if len(names) == 1 else "t" + shared[shared.rfind(" (") :] * (" (" in shared)
-        )
+        few = len(names) == 1 or (self.stream.options.pool and len(names) <= 4)
+        return ", ".join(dict.fromkeys(names)) if few else "t"
 
     def __iter__(self) -> Iterator[tuple[Block, Chunk, Mask]]:
         """Every row, with NaN and infinity still in it, and whether it is used."""
-        count = len(self.t)
+        count, midnight = len(self.t), self.stream.midnight()
         for block in self.stream.blocks():
-            (x, *rest), lines = block.values, block.lines
-            t, sigma, codes = rest[0], rest[-1] if self.sigma else None, None
-            if self.groups and self.by:
-                codes = self.groups.codes(block.columns[self.by[0]]).repeat(count)
-            elif self.groups:
-                codes = np.tile(np.arange(count, dtype=np.int32), len(x))
-            if count > 1:
-                x, t, lines = (
-                    x.repeat(count),
-                    np.column_stack(rest[:count]).ravel(),
-                    lines.repeat(count),
-                )
-                sigma = None if sigma is None else sigma.repeat(count)
-            used = np.isfinite(x) & np.isfinite(t)
-            if sigma is not None:
-                sigma = np.where(used & (sigma <= 0), np.inf, sigma)
-                used &= np.isfinite(sigma)
-            yield (
-                block,
-                Chunk(x, t, sigma, lines, codes),
-                used if codes is None else used & (codes != NO_GROUP),
+            x, t, sigma = *block.values[:2], block.values[-1] if self.sigma else None
+            codes = (
+                self.groups.codes(block.columns[self.by[0]]) if self.groups and self.by else None
             )
+            rows = Chunk(
+                midnight.unwrapped(x, codes) if midnight else x, t, sigma, block.lines, codes
+            )
+            if count > 1:
+                rows = rows.take(np.arange(len(x)).repeat(count))
+                rows = rows._replace(t=np.column_stack(block.values[1 : count + 1]).ravel())
+            if self.groups and not self.by:
+                rows = rows._replace(groups=np.tile(np.arange(count, dtype=np.int32), len(x)))
+            used = np.isfinite(rows.x) & np.isfinite(rows.t)
+            if rows.sigma is not None:
+                sigma = np.where(used & (rows.sigma <= 0), np.inf, rows.sigma)
+                rows, used = rows._replace(sigma=sigma), used & np.isfinite(sigma)
+            yield block, rows, used if rows.groups is None else used & (rows.groups != NO_GROUP)
 
-    def bad_rows(self, chunk: Chunk) -> Indices:
-        bad = np.isinf(chunk.x) | np.isinf(chunk.t)
-        return np.flatnonzero(bad if chunk.sigma is None else bad | np.isinf(chunk.sigma))
-
-    def fault(self, block: Block, chunk: Chunk, row: int) -> Fault:
+    def fault(self, block: Block, rows: Chunk, row: int) -> Fault:
         within, nth = divmod(row, len(self.t))
-        index = 0 if np.isinf(chunk.x[row]) else 1 + nth if np.isinf(chunk.t[row]) else -1
+        index = 0 if np.isinf(rows.x[row]) else 1 + nth if np.isinf(rows.t[row]) else -1
         at, text = self.stream.cell(block, index, within)
         if np.isfinite(block.values[index][within]):
-            return int(chunk.lines[row]), at, text, "is not above 0, as --sigma requires", None
-        return int(chunk.lines[row]), at, text, *self.stream.cells.complaint(text, at)
+            return Fault(rows.lines[row], at, text, "is not above 0, as --sigma requires")
+        return Fault(rows.lines[row], at, text, *self.stream.cells.complaint(text, at))
 
     def explain(self, faults: list[Fault], may_drop: bool) -> str:
         """One message for bad cells of different spellings."""
         place = self.stream.table.place
         (line, at, text, problem, remedy), *others = faults
-        message = f"{place} {line}, {self.stream.column(at)}: {text[:60]!r} {problem}."
+        message = f"{place} {line}, {self.stream.column(at)}: {text!r} {problem}."
         if others and not remedy:
-            message += f" Nor is {', '.join(f'{o[2][:60]!r} ({place} {o[0]})' for o in others)}."
-        it = "them" if others else "it"
-        if may_drop and not any(fault[-1] for fault in faults):
-            import shlex
-
-            options = " ".join(f"--missing {shlex.quote(fault[2][:60])}" for fault in faults)
-            return f"{message} Correct {it}, or drop such rows with {options}."
-        return f"{message} {remedy or f'Correct {it}, or choose another column.'}"
-
-
-def used_rows(chunk: Chunk, used: Mask) -> Chunk:
-    return chunk if used.all() else Chunk(*(None if part is None else part[used] for part in chunk))  # type: ignore[arg-type]
+            message += f" Nor is {', '.join(f'{o.text!r} ({place} {o.line})' for o in others)}."
+        correct = "Correct them" if others else "Correct it"
+        if may_drop and not any(fault.remedy for fault in faults):
+            options = " ".join(f"--missing {shlex.quote(fault.text)}" for fault in faults)
+            return f"{message} {correct}, or drop such rows with {options}."
+        return f"{message} {remedy or f'{correct}, or choose another column.'}"

@@ -119,8 +119,8 @@ class Calendar:
             if len(spans) < 2:
                 return next(iter(spans), "dmy")
         raise InputError(
-            f"the dates in {self.name}, such as {'/'.join(min(seen))}, can be read in more than one "  # noqa: E501
-            f"order. Give --date-order {' or '.join(spans)}."
+            f"the dates in {self.name}, such as {'/'.join(min(seen))}, can be read in more "
+            f"than one order. Give --date-order {' or '.join(spans)}."
         )
 
     @cached_property

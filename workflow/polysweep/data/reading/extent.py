@@ -1,293 +1,257 @@
 """Follow the table down the file: which rows are its own, where it ends, and if it has a rival.
 
-A row whose chosen cells are all values or missing is plain, and is handled in bulk. The odd rows
-between two plain ones are a gap, which is judged as a whole once it is known what follows it.
+A row whose chosen cells are values or missing is plain, and is taken in bulk. The odd rows between
+two plain ones are a gap, which is judged as a whole once it is known what follows it.
 """
 
+import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import reduce
-from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from polysweep.arrays import Array, Mask
-from polysweep.data.reading.layout import Role, Run, outline, spelt
+from polysweep.data.reading.labels import Labels, is_total
+from polysweep.data.reading.layout import Layout
 from polysweep.data.reading.records import Batch, Lines, Table
-from polysweep.data.reading.spelling import (
-    COMMENT,
-    VALUES,
-    Cell,
-    Kind,
-    is_comment,
-    is_value,
-    kind,
-)
+from polysweep.data.reading.shape import Cells, Role, Run, runs, spelt
+from polysweep.data.reading.spelling import Kind
 from polysweep.errors import InputError
 
 LONGEST_GAP = 10_000  # rows; the table has ended if it does not go on within these
-_AFTER = r"(?: ?\(.*\)| values?)?[ .:=%]*$"
-SUMMARY = rf"(?i)^(?:(?:grand |sub-?|overall )?(?:totals?|mean|average)|avg|sum|summe|gesamt|mittelwert|moyenne|promedio|合計|平均){_AFTER}"  # noqa: E501
-# These are names too, so they sum up only at the foot, or after one of those above.
-STATISTIC = rf"(?i)^%? ?(?:s\.?d|st(?:an)?d(?:ard)?[. ]*(?:dev|err)\w*|st[. ]*dev\w*|std|rsd|cv|sem|median|min(?:imum)?|max(?:imum)?|variance|slope|intercept|r\^?[2²]){_AFTER}"  # noqa: E501
-FURTHER = rf"(?i)^(?:n|se|count|range|var){_AFTER}"
+FIXED_FORMAT = 8  # rows with equally many decimals show that their writer always gives as many
 
 
-class Parsed(NamedTuple):
+class Part(NamedTuple):
     batch: Batch
     values: list[Array]  # x first. A missing cell is NaN, and a bad one infinite.
-    keep: Mask | None = None  # the rows that are the table's, if not all are
+    keep: Mask  # Set for the rows that are the table's.
 
 
-class TwoTablesError(InputError):
-    """`longer` is where the later table starts, if it is so much the longer that it is meant."""
-
-    longer: int | None = None
-
-
-@dataclass
-class _Odd:
-    keep: Mask
-    index: int
+class _Odd(NamedTuple):
+    part: Part
+    at: int
     line: int
-    cells: Sequence[Cell]
-    role: Role
-    label: str  # a word that makes it a summary row, perhaps
+    cells: Cells
+    label: str  # by which it may be a summary
     valued: bool  # whether a chosen cell holds a value
+    cut: bool = False  # whether its line may have been cut short
 
 
-def _heading(gap: list[_Odd], line: int) -> int:
-    return line - 1 if gap and gap[-1].line == line - 1 else 0
+class LongerTableError(InputError):
+    """A later table is so much the longer that it is the one to read."""
+
+    def __init__(self, message: str, start: int) -> None:
+        super().__init__(message)
+        self.start = start
 
 
 class Extent:
-    """With `every`, a row that may be the table's is kept, since each is owed an answer."""
+    """With `every`, any row that may be the table's is kept, since each is owed an answer.
+
+    With `one_table`, only a new header starts another table.
+    """
 
     def __init__(
-        self, table: Table, chosen: list[int], ids: list[int], *, one_table: bool, every: bool
+        self,
+        table: Table,
+        layout: Layout,
+        chosen: list[int],
+        ids: list[int],
+        one_table: bool,
+        every: bool,
     ) -> None:
-        assert table.layout
-        self.table, self.layout, self.shape = table, table.layout, table.layout.shape
-        self.chosen, self.one_table, self.every = chosen, one_table, every
-        self.grouped = bool(ids)
-        words = [at for at, found in enumerate(table.kinds) if found not in VALUES or at == 0]
-        self.labels = [at for at in words[:3] if at == 0 or at not in ids]
-        self.labels = [at for at in self.labels if at not in chosen and at < self.shape.width]
-        firsts = [row[0] for row in table.sample if not is_comment(row[0])]
-        self.id_forms = {re.sub(r"\d+", "0", str(cell)) for cell in firsts}
-        # A summary neither comes first nor follows itself.
-        pairs = pairwise([table.sample[0], *table.sample])
-        self.categories = {str(a[at]) for a, b in pairs for at in self.labels if a[at] == b[at]}
-        self.naming = [at for at in self.labels if at not in ids]
-        first = self.layout.first_line
-        self.run = self.current = Run(first, first - 1, 0, self.layout.header_line)
-        self.rivals = list(self.layout.rivals)
+        self.table, self.layout, self.shape = table, layout, layout.shape
+        self.chosen, self.grouped, self.one_table, self.every = chosen, bool(ids), one_table, every
+        self.labels = Labels(table, layout.shape, chosen, ids)
+        first = layout.first_line
+        self.main = self.run = Run(layout.header_line or first, first, first - 1)
+        self.rivals = list(layout.rivals)
         self.gap: list[_Odd] = []
         self.dropped: dict[str, Lines] = {}
-        self.x = (np.nan, np.nan)  # the first and last of the current run
-        self.trends = {-1.0, 1.0}  # the directions that x has kept to
-        self.ragged = self.ended = False
-        self.doubt, self.other = "", None  # type: tuple[str, object]
+        self.first_x = self.last_x = np.nan
+        self.trends = [-1, 1]  # the directions that x has kept to in this run
+        self.ragged = self.ended = self.interrupted = False
 
-    def follow(self, parts: Iterator[Parsed]) -> Iterator[Parsed]:
+    def follow(self, parts: Iterator[Part]) -> Iterator[Part]:
         waiting = []
-        for part, following in pairwise(chain(parts, [None])):
-            assert part
-            size, start = len(part.batch.lines), 0
-            waiting.append(part := part._replace(keep=np.zeros(size, bool)))
-            odd = self._odd(part)
-            last = size - 1 if following is None else -1
-            odd[last:] |= following is None
-            for index in [*np.flatnonzero(odd).tolist(), size]:
-                if start < index:
-                    self._extend(part, start, index)
-                if index < size:
-                    self._weigh(part, index, index == last)
-                start = index + 1
+        for part in parts:
+            waiting.append(part)
+            start, size = 0, len(part.keep)
+            odd, flawed = self._odd_and_flawed(part)
+            for at in [*np.flatnonzero(odd).tolist(), size]:
+                while start < at and flawed[start] and (self.gap or self.ended):
+                    self._weigh(part, start)
+                    start += 1
+                if start < at:
+                    self._extend(part, start, at)
+                if at < size:
+                    self._weigh(part, at)
+                start = at + 1
             if len(self.gap) > LONGEST_GAP:
-                self.gap, self.ended = self.gap[-1:], True
+                self._end_run()
                 self._decide(finished=False)
-            if self.ended or not self.gap or following is None:
+                self.ended = True
+            if not self.gap:
                 yield from waiting
                 waiting = []
+        self._end_run()
         self._decide(finished=True)
+        yield from waiting
 
-    def _odd(self, part: Parsed) -> Mask:
-        odd: Mask = reduce(np.logical_or, map(np.isinf, part.values))
-        odd |= reduce(np.logical_and, map(np.isnan, part.values))
-        odd |= (part.batch.widths > self.shape.width) | (part.batch.widths < self.shape.needed)
-        for at in self.labels:
-            import pyarrow.compute as pc
+    def _odd_and_flawed(self, part: Part) -> tuple[Mask, Mask]:
+        """A row with a bad or missing cell that plainly lies in the table is not odd."""
+        batch, x = part.batch, part.values[0]
+        odd = self.labels.marked(batch) | batch.unfinished
+        odd |= (batch.widths > len(self.table.names)) | (batch.widths < self.shape.needed)
+        if all(np.isfinite(column).all() for column in part.values):
+            return odd, odd
+        empty = reduce(np.logical_and, map(np.isnan, part.values))
+        flawed = empty | reduce(np.logical_or, map(np.isinf, part.values))
+        odd |= flawed & (np.diff(batch.lines, prepend=0) > 1)
+        if not self.every:
+            odd |= np.isinf(x) | (flawed & np.isnan(x) & ~(empty & self.labels.counted))
+        return odd, flawed
 
-            text = part.batch.columns[at]
-            text = text.field("text") if pa.types.is_struct(text.type) else text
-            patterns = [COMMENT, SUMMARY, STATISTIC, FURTHER]
-            pattern = (
-                r"^\s*[^-+.\d\s]" if at in self.shape.kinds else f"(?:{')|(?:'.join(patterns)})"
-            )
-            found = pc.match_substring_regex(pc.utf8_trim_whitespace(text), pattern)
-            odd |= found.fill_null(False).to_numpy(zero_copy_only=False)
-        return odd
-
-    def _weigh(self, part: Parsed, index: int, is_last: bool) -> None:
+    def _weigh(self, part: Part, at: int) -> None:
         """Take one odd row into the table, pass it over, or add it to the gap."""
-        line, cells = int(part.batch.lines[index]), part.batch.cells(index)
-        values = [float(column[index]) for column in part.values]
-        valued, good = any(map(np.isfinite, values)), not any(map(np.isinf, values))
-        adjoins = not self.gap and (line == self.current.last + 1 or not self.current.rows)
-        role, label = self.shape.role(cells), self._label(cells)
-        if is_comment(cells[0]) and not self._is_id(str(cells[0]), valued):
-            if valued and good and 0 not in self.chosen:
-                self._drop("as commented out", line)
-            self.current.last += adjoins
-            return
-        if is_last and adjoins and role != Role.NAMES and self._is_cut(cells, part.batch):  # noqa: SIM102
-            if (not self.every and kind(cells[0]) != Kind.WORD) or (valued and not self.every):
-                return self._drop("as cut short", line)
-        too_long = self.shape.overflows(cells) and len(cells) > len(self.table.names)
-        too_short = self.shape.aligned and len(cells) < self.shape.needed
-        if adjoins and (too_long or too_short) and role in (Role.DATA, Role.SLIP):
-            raise InputError(
-                f"line {line} has {len(cells)} cells where the table has {self.shape.width}. Write "
-                "NA for a missing cell, quote a cell that holds the separator, start the line "
-                "with #, or end the table above it with --rows."
-            )
-        fits = not (too_long or too_short or label or spelt(cells) in self.layout.above)
-        full = len(cells) >= self.shape.needed
-        if fits and valued and good and (full or adjoins):
-            self.ragged |= not full
-            return self._extend(part, index, index + 1)
-        if fits and adjoins and (role in (Role.DATA, Role.SLIP) or (full and (good or self.every))):
-            return self._extend(part, index, index + 1)
-        assert part.keep is not None
-        self.gap.append(_Odd(part.keep, index, line, cells, role, label, valued and not too_short))
-        form = outline(cells)
-        if form and form[-1] and not label:
-            if form != self.other:
-                self.rivals.append(Run(line, line, 0, _heading(self.gap[-2:-1], line)))
-            self.rivals[-1].last = line
-            self.rivals[-1].rows += 1
-        self.other = form if not label else None
-
-    def _label(self, cells: Sequence[Cell]) -> str:
+        line, cells = int(part.batch.lines[at]), part.batch.cells(at)
+        values = [float(column[at]) for column in part.values]
+        valued = any(map(math.isfinite, values))
+        good = valued and not any(map(math.isinf, values))
+        nearest = line <= self.run.last + 1 + len(self.gap) or not self.run.rows
+        adjoins = nearest and not self.ended and all(odd.cut for odd in self.gap)
+        if self.labels.is_comment(cells):
+            self.run.last += adjoins and not self.gap
+            return self._drop("as commented out", line) if good and 0 not in self.chosen else None
         earlier = [odd.label for odd in self.gap[-20:] if odd.label]
-        for at in sorted({*self.naming, self.chosen[0]}) if not self.every else ():
-            if at < len(cells) and kind(text := str(cells[at])) == Kind.WORD:
-                patterns = [SUMMARY, STATISTIC, *[FURTHER][: len(earlier)]]
-                sums_up = any(re.match(pattern, text) for pattern in patterns)
-                if text in earlier and at not in self.chosen:
-                    self.categories.add(text)
-                stray = at in self.shape.kinds and at not in self.chosen and not is_comment(text)
-                if (sums_up or stray) and text not in self.categories:
-                    return text
-        return ""
+        label = "" if self.every else self.labels.summary(cells, earlier)
+        odd = _Odd(part, at, line, cells, label, valued)
+        is_row, full = self.shape.has(cells), len(cells) >= self.shape.needed
+        if label or spelt(cells) in self.layout.above:
+            self.gap.append(odd)
+        elif adjoins and is_row and not self.gap and self._is_cut(cells, part.batch.unfinished):
+            self.gap.append(odd._replace(cut=True))
+        elif adjoins and (is_row or (full and self.every)):
+            self._refuse_misfit(odd)
+            self._extend(part, at, at + 1)
+        elif good and (full or adjoins) and not self.shape.misfits(cells):
+            self._extend(part, at, at + 1)
+        else:
+            self.gap.append(odd)
 
-    def _is_id(self, text: str, valued: bool) -> bool:
-        """#4 is an id, but #S4 among S3 and S5 has been commented out."""
-        form = re.sub(r"\d+", "0", text[1:])
-        id_like = re.fullmatch(r"#\S*\d\S*", text) and form not in self.id_forms
-        return bool(id_like) and 0 not in self.shape.kinds and (valued or self.every)
-
-    def _is_cut(self, cells: Sequence[Cell], batch: Batch) -> bool:
-        at = len(cells) - 1
-        if at > max(self.chosen) or self.ragged or self.table.format != "text":
+    def _is_cut(self, cells: Cells, unfinished: bool) -> bool:
+        """Whether a chosen cell may be incomplete, if nothing follows."""
+        last = len(cells) - 1
+        if self.every or self.ragged or last > max(self.chosen) or self.table.format != "text":
             return False
-        if len(cells) < (self.shape.width if batch.unfinished else self.shape.needed):
-            return True
-        # A writer that always gives two decimals was interrupted if it gave fewer.
-        column = [row[at] for row in self.table.sample[:-1]] + [cells[at]]
-        *usual, last = (len(re.sub(r"^[^.,]*", "", str(cell))) for cell in column)
-        fixed = len(usual) >= 8 and len(set(usual)) == 1
-        return batch.unfinished and fixed and last < usual[0] and is_value(cells[at])
+        if not unfinished:
+            return len(cells) < self.shape.needed
+        column = [*(row[last] for row in self.table.sample[:-1]), cells[last]]
+        *usual, given = (len(re.sub(r"^[^.,]*", "", str(cell))) for cell in column)
+        fewer_decimals = len(usual) >= FIXED_FORMAT and min(usual) == max(usual) > given
+        return len(cells) < self.shape.width or fewer_decimals
 
-    def _extend(self, part: Parsed, start: int, stop: int) -> None:
-        x, lines = part.values[0][start:stop], part.batch.lines
+    def _refuse_misfit(self, odd: _Odd) -> None:
+        named = self.shape.width < len(odd.cells) <= len(self.table.names)
+        if self.shape.misfits(odd.cells) and not named:
+            raise InputError(
+                f"line {odd.line} has {len(odd.cells)} cells where the table has "
+                f"{self.shape.width}. Write NA for a missing cell, quote a cell that holds the "
+                "separator, start the line with #, or end the table above it with --rows."
+            )
+
+    def _extend(self, part: Part, start: int, stop: int) -> None:
+        x, line = part.values[0][start:stop], int(part.batch.lines[start])
         x = x if np.isfinite(x).all() else x[np.isfinite(x)]
-        if self.gap or self.ended:
-            self._cross_gap(int(lines[start]), x[0] if len(x) else np.nan)
+        if self.ended or (self.gap and self._divides(line, x[0] if len(x) else np.nan)):
+            top = line - 1 if self.gap and self.gap[-1].line == line - 1 else line
+            self._end_run()
+            self.run = Run(top, line, line)
+            self.rivals.append(self.run)
+            self.first_x, self.last_x, self.trends, self.ended = np.nan, np.nan, [-1, 1], False
+        elif self.gap:
+            self._bridge()
+        if len(x) and self.trends:
+            steps = x - np.append(self.last_x, x[:-1])
+            self.trends = [trend for trend in self.trends if not (trend * steps < 0).any()]
         if len(x):
-            if self.trends:
-                steps = np.diff(x, prepend=self.x[1])
-                self.trends = {trend for trend in self.trends if not (trend * steps < 0).any()}
-            self.x = (x[0] if np.isnan(self.x[0]) else self.x[0], x[-1])
-        self.current.last = int(lines[stop - 1])
-        self.current.rows += stop - start
-        assert part.keep is not None
-        part.keep[start:stop] = self.current is self.run
+            self.first_x, self.last_x = x[0] if np.isnan(self.first_x) else self.first_x, x[-1]
+        self.run.last = int(part.batch.lines[stop - 1])
+        self.run.rows += stop - start
+        part.keep[start:stop] = self.run is self.main
 
-    def _cross_gap(self, line: int, x: float) -> None:
-        """Rows go on after a gap: as more of this table, or as another?"""
-        gap, self.gap, self.other = self.gap, [], None
-        words = [odd for odd in gap if not odd.label and odd.role not in (Role.DATA, Role.SLIP)]
-        words = [odd for odd in words if spelt(odd.cells[: self.shape.needed])]
-        if self.ended or (self.current.rows and words and self._parts(gap, words, line, x)):
-            self.rivals.append(run := Run(line, line, 0, _heading(gap, line)))
-            self.current, self.x, self.trends = run, (np.nan, np.nan), {-1.0, 1.0}
-            self.ended = False
-            return
-        self.rivals = [run for run in self.rivals if run.first <= self.current.last]
-        repeats = any(spelt(odd.cells) == self.layout.header for odd in gap)
-        sums_up = any(re.match(SUMMARY, odd.label) for odd in gap)
-        for odd in gap if self.current is self.run else ():
-            if (repeats and odd.role != Role.SLIP) or spelt(odd.cells) in self.layout.above:
-                continue
-            if odd.label and (sums_up or (odd.role == Role.WORDS and not self._chosen_fit(odd))):
+    def _divides(self, line: int, x: float) -> bool:
+        """Whether the rows after the gap, which start with `x` on `line`, are another table."""
+        unexplained = [
+            odd.cells for odd in self.gap if not (odd.label or self.shape.has(odd.cells))
+        ]
+        words = [cells for cells in unexplained if spelt(cells[: self.shape.needed])]
+        if not words or not self.run.rows:
+            return False
+        goes_on = any(trend * (x - self.last_x) >= 0 for trend in self.trends)
+        spaced = line - self.run.last - 1 > len(self.gap)
+        if self._repeats_header():
+            only_repeats = not spaced and all(spelt(cells) in self.layout.above for cells in words)
+            return not (goes_on or only_repeats or self.one_table or self.grouped)
+        if any(self.shape.role(cells) == Role.NAMES for cells in words):
+            self.interrupted |= goes_on and line == self.run.last + 2 and self.run.rows > 2
+            return True
+        timed = self.table.kinds[self.chosen[0]] in (Kind.DATE, Kind.TIME)
+        starts_again = not goes_on and (bool(self.trends) or x == self.first_x)
+        return (spaced or starts_again) and not (self.one_table or (goes_on and timed))
+
+    def _repeats_header(self) -> bool:
+        lines = (self.layout.above.get(spelt(odd.cells)) for odd in self.gap)
+        return self.layout.header_line in lines
+
+    def _bridge(self) -> None:
+        """The table goes on, so the rows of the gap lie within it."""
+        repeats, totals = self._repeats_header(), any(is_total(odd.label) for odd in self.gap)
+        for odd in self.gap:
+            if odd.cut and len(self.gap) > 1:
+                self._drop("as cut short", odd.line)
+            elif odd.label and totals:
                 self._drop("as a summary", odd.line)
-            elif (
-                self.every
-                or (odd.role in (Role.DATA, Role.SLIP) and odd.valued)
-                or odd.label
-                or (odd.valued and self.run.rows)
-            ):
-                odd.keep[odd.index] = True
-                self.categories.add(odd.label)
-                self.run.rows += 1
+            elif repeats or spelt(odd.cells) in self.layout.above:
+                continue
+            elif self.every or odd.cut or (odd.valued and (self.run.rows or odd.label)):
+                self._refuse_misfit(odd)
+                odd.part.keep[odd.at] = self.run is self.main
+                self.labels.names.add(odd.label)
+                self.ragged |= odd.cut
             else:
                 self._drop("for holding no readings", odd.line)
+        self.gap = []
 
-    def _chosen_fit(self, odd: _Odd) -> bool:
-        return all(at < len(odd.cells) and is_value(odd.cells[at]) for at in self.chosen)
-
-    def _parts(self, gap: list[_Odd], words: list[_Odd], line: int, x: float) -> bool:
-        step = x - self.x[1]
-        goes_on = any(trend * step >= 0 for trend in self.trends)
-        spaced = line - self.current.last - 1 > len(gap)
-        if any(spelt(odd.cells) == self.layout.header for odd in gap):
-            only_repeats = all(spelt(odd.cells) in self.layout.above for odd in words)
-            return not (goes_on or self.one_table or self.grouped or (only_repeats and not spaced))
-        if any(odd.role == Role.NAMES for odd in words):
-            if goes_on and not spaced and len(gap) == 1 and self.current.rows > 2:
-                self.doubt = f" The words on {self.table.place} {gap[0].line} may be a header."
-            return True
-        if self.one_table or (
-            goes_on and self.table.kinds[self.chosen[0]] in (Kind.DATE, Kind.TIME)
-        ):
-            return False
-        return spaced or (not goes_on and (bool(self.trends) or x == self.x[0]))
+    def _end_run(self) -> None:
+        if self.gap and self.gap[0].cut:
+            self._drop("as cut short", self.gap[0].line)
+        self.rivals += runs((odd.line, odd.cells) for odd in self.gap if not (odd.label or odd.cut))
+        self.gap = []
 
     def _drop(self, reason: str, line: int) -> None:
-        if self.current is self.run:
+        if self.run is self.main:
             self.dropped.setdefault(reason, Lines(f"dropped {reason}")).add([line])
 
     def _decide(self, finished: bool) -> None:
         """Stop if another run of rows may be the table that is meant."""
-        rival = max(self.rivals, key=lambda run: run.rows, default=None)
-        if rival is None:
+        if not (rival := max(self.rivals, key=lambda run: run.rows, default=None)):
             return
-        few, many = sorted([rival.rows, self.run.rows])
-        comparable = many < few * (2 if few < 3 else 3 if few < 10 else 5) or bool(
-            self.doubt and few > 2
+        a, b = sorted([self.main, rival], key=lambda run: run.first)
+        end = b.last if finished else ""
+        message = (
+            f"there are two tables, on {self.table.place}s {a.first} to {a.last} and {b.first} to "
+            f"{end or 'further down'}. Choose with --rows {a.top}:{a.last} or --rows {b.top}:{end}."
+            " If they are one table, remove the words between them."
         )
-        overtaken = rival.rows > self.run.rows and not comparable and rival.first > self.run.first
-        if overtaken or (comparable and finished):
-            a, b = sorted([self.run, rival], key=lambda run: run.first)
-            error = TwoTablesError(
-                f"there are two tables, on {self.table.place}s {a.first} to {a.last} and "
-                f"{b.first} to {b.last}.{self.doubt} Choose with --rows {a.heading or a.first}:{a.last} "  # noqa: E501
-                f"or --rows {b.heading or b.first}:{b.last}."
-            )
-            error.longer = rival.first if overtaken else None
-            raise error
+        few, many = sorted([a.rows, b.rows])
+        comparable = many < few * (2 if few < 3 else 3 if few < 10 else 5)
+        if comparable or (self.interrupted and few > 2):
+            raise InputError(message)
+        if rival is b and rival.rows == many:
+            raise LongerTableError(message, rival.first)
+        if rival.rows > LONGEST_GAP / 2 and not finished:  # Its rows would be slow to count.
+            raise InputError(message)

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from polysweep.data.reading.cells import in_microseconds
-from polysweep.data.reading.layout import SAMPLE_ROWS, column_kind
+from polysweep.data.reading.layout import SAMPLE_ROWS
 from polysweep.data.reading.records import Batch, Table
+from polysweep.data.reading.shape import column_kind
 from polysweep.data.reading.spelling import Cell, Kind
 from polysweep.errors import InputError
 from polysweep.study.formats import is_parquet, parts

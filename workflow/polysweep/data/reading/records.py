@@ -2,22 +2,26 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from polysweep.arrays import Array, Indices
+from polysweep.arrays import Array, Indices, Mask
+from polysweep.data.reading.layout import Layout
+from polysweep.data.reading.shape import Cells, column_kind
 from polysweep.data.reading.spelling import Cell, Kind
 from polysweep.study.read_options import ReadOptions
 
-if TYPE_CHECKING:
-    from polysweep.data.reading.layout import Layout
-
 LISTED_LINES = 20
-Row = tuple[int, Sequence[Cell]]  # A line's number and its cells.
+SECOND, DAY = 1e6, 86_400e6  # in microseconds, as which dates and times are carried
 Codes = NDArray[np.int32]
+
+
+def place_in(form: str) -> str:
+    """What messages call the place of a row, in a file of this format."""
+    return "line" if form == "text" else "row"
 
 
 class Batch(NamedTuple):
@@ -26,9 +30,13 @@ class Batch(NamedTuple):
     lines: Indices
     columns: dict[int, pa.Array]  # by position
     end: int  # the last line that it covers
-    cells: Callable[[int], Sequence[Cell]] = lambda index: ()  # every cell of one row
+    cells: Callable[[int], Cells] = lambda index: ()  # every cell of one row
     widths: Indices | int = 0  # how many cells the rows have
     unfinished: bool = False  # whether the last line lacks its line end
+
+
+# Takes positions, each with the decimal mark by which its text may be parsed on the way.
+Batches = Callable[[dict[int, str | None]], Iterator[Batch]]
 
 
 @dataclass(frozen=True)
@@ -39,18 +47,26 @@ class Table:
     names: list[str]  # One for each column, empty where the file gives none.
     kinds: list[Kind]
     sample: list[list[Cell]]  # The first rows, each as wide as `names`.
-    # Takes positions, each with the decimal mark by which its text may be parsed on the way.
-    batches: Callable[[dict[int, str | None]], Iterator[Batch]]
-    layout: "Layout | None" = None  # None if the file holds nothing but the table.
+    batches: Batches
+    layout: Layout | None = None  # None if the file holds nothing but the table.
     spare: Sequence[int] = ()  # Row numbers and the like, which are fitted only for want of others.
     index: Sequence[int] = ()  # Columns that are x if nothing else says so, wherever they stand.
     separator: str | None = None
     sheet: str | None = None
     notable: dict[str, Indices] = field(default_factory=dict)  # Lines to mention, by what they are.
 
+    @classmethod
+    def laid_out(cls, form: str, layout: Layout, batches: Batches, **more: Any) -> Self:
+        names, sample = layout.names, layout.sample
+        whole = all(str(row[0]).removesuffix(".0").isdigit() for row in sample)
+        if names[0] in ("", "Unnamed: 0") and any(names) and whole:
+            more["spare"] = [0]  # the index that pandas and R write
+        kinds = [column_kind(column) for column in zip(*sample, strict=True)]
+        return cls(form, names, kinds, sample, batches, layout, **more)
+
     @property
     def place(self) -> str:
-        return "line" if self.format == "text" else "row"
+        return place_in(self.format)
 
 
 class Chunk(NamedTuple):
@@ -59,6 +75,12 @@ class Chunk(NamedTuple):
     sigma: Array | None
     lines: Indices
     groups: Codes | None = None  # into Reading.groups
+
+    def take(self, rows: Mask | Indices) -> "Chunk":
+        if rows.dtype == bool and rows.all():
+            return self
+        columns: list[Any] = [None if column is None else column[rows] for column in self]
+        return Chunk(*columns)
 
 
 @dataclass
@@ -101,10 +123,13 @@ class Reading:
     dropped_lines: list[int]
     x_origin: str | None  # the date that x counts days from
     clock_origin: str | None = None  # the time of day that x counts seconds from
+    zero: float = 0.0  # either of those, in microseconds
     timed: bool = False  # whether x is in seconds, from clock or elapsed times
     utc: bool = False  # whether x held times with zones
     format: str = "text"
+    start: int = 1  # the line from which the table was looked for
     first_line: int = 1
+    last_line: int = 1
     lines_outside: int = 0
     account: str = ""
     options: ReadOptions = field(default_factory=ReadOptions)
@@ -117,7 +142,12 @@ class Reading:
 
     @property
     def place(self) -> str:
-        return "line" if self.format == "text" else "row"
+        return place_in(self.format)
+
+    def scaled(self, x: Array) -> Array:
+        """From microseconds to days or seconds, if x held dates or times."""
+        unit = SECOND if self.timed else DAY if self.x_origin else None
+        return (x - self.zero) / unit if unit else x
 
     def describe(self) -> str:
         return self.account

@@ -1,10 +1,12 @@
 """Spot a code for "no reading", such as -999, from the values at the two ends of a column."""
 
-from itertools import pairwise
+from dataclasses import replace
+from itertools import compress, pairwise
 
 import numpy as np
 
 from polysweep.arrays import Array, Mask
+from polysweep.data.reading.records import Lines
 
 KEPT = 12
 OVERLOAD = 1e20  # Meters write the likes of 9.9e37.
@@ -21,7 +23,7 @@ def is_code(values: Array | float) -> Mask:
     return np.asarray(np.isin(values, CODES) | (np.abs(values) >= OVERLOAD))
 
 
-def spelt(value: float) -> str:
+def _spelt(value: float) -> str:
     """The value as it was typed, also if it has since been stored as float32."""
     short = f"{value:.6g}"
     is_short = abs(value) < 1e38 and float(np.float32(short)) == value
@@ -49,18 +51,11 @@ class Extremes:
     def sentinel(self) -> float | None:
         """A value that stands apart from the readings, if there is one."""
         ascending = sorted(self.counts)
-        codes = {
-            value
-            for value, found in zip(ascending, is_code(np.array(ascending)), strict=True)
-            if found
-        }
+        codes = set(compress(ascending, is_code(np.array(ascending))))
+        readings = {value for value in ascending if value not in codes or self.counts[value] == 1}
         for inward in (ascending, ascending[::-1]):
             for rank, value in enumerate(inward[:3], 1):
-                rest = [
-                    v
-                    for v in inward[rank:]
-                    if v not in codes or (self.counts[v] == 1 and abs(v) < OVERLOAD)
-                ]
+                rest = [other for other in inward[rank:] if other in readings]
                 if rest and self._stands_apart(value, value in codes, rest):
                     return value
         return None
@@ -68,18 +63,22 @@ class Extremes:
     def _stands_apart(self, value: float, is_usual: bool, rest: list[float]) -> bool:
         gap, span = abs(rest[0] - value), abs(rest[-1] - rest[0])
         only_negative, repeated = value < 0 <= min(rest), self.counts[value] > 1
-        if abs(value) >= OVERLOAD:
-            nearest = max(
-                abs(other)
-                for other in self.counts
-                if abs(other) < abs(value) / 1e3 or other in rest
-            )
-            return abs(value) > 1e6 * nearest and len(self.counts) - len(rest) < 4 + KEPT
+        if abs(value) >= OVERLOAD:  # What lies at the other end may be the opposite overload.
+            return abs(value) > 1e6 * max(map(abs, rest[:2])) > 0
         if not is_usual:
             return repeated and only_negative and len(rest) > 3 and gap > 10 * span
         if len(rest) > 1 and rest[0] * rest[1] > 0 and 1 < value / rest[0] < 2 * rest[0] / rest[1]:
             return len(rest) > KEPT and gap > span  # Otherwise the next of a series of multiples.
         near = rest if len(self.counts) < 2 * KEPT else rest[: KEPT - 4]  # Known neighbours.
         steps = [abs(a - b) for a, b in pairwise(near)] or [abs(rest[0])]
-        far = gap > span / 10 if repeated else gap > span and len(rest) > 1
-        return gap > 3 * max(steps) and (far or (only_negative and len(rest) > 2 - 2 * repeated))
+        far = only_negative or gap > (span / 10 if repeated else span)
+        return far and gap > 3 * max(steps) and (repeated or len(rest) > 1)
+
+
+def warning(column: str, value: float, found: Lines, place: str) -> str:
+    shown = _spelt(value)
+    rows = replace(found, fate="rows" if found.count > 1 else "row").describe(place)
+    return (
+        f"{column} holds {shown} in {rows}, far from its other values, like a code for a missing "
+        f"reading. Drop such rows with --missing {shown}, or keep them with --missing none."
+    )

@@ -3,11 +3,11 @@
 import datetime
 import re
 from decimal import Decimal
-from enum import Enum
+from enum import IntEnum
 from functools import lru_cache
 
 Cell = object  # Text, or a number, date or time from a source that has types. "" if it is empty.
-Kind = Enum("Kind", "EMPTY MISSING WORD NUMBER QUANTITY DATE TIME")  # A quantity has a unit.
+Kind = IntEnum("Kind", "EMPTY MISSING WORD NUMBER QUANTITY DATE TIME")  # A quantity has a unit.
 VALUES = {Kind.NUMBER, Kind.QUANTITY, Kind.DATE, Kind.TIME}
 ABSENT = {Kind.EMPTY, Kind.MISSING}
 
@@ -15,7 +15,7 @@ MISSING = ["", "NA", "N/A", "na", "n/a", "NaN", "nan", "NAN", "-nan", "?", "***"
 MISSING += ["<NA>", "NaT", "null", "NULL", "None"]
 ERROR_CELL = r"^(?:#[¡¿]?[A-ZÄÖÜ/0_]+ ?[!?]|#N/?[VDB]|#{3,}|Err:\d{3})$"  # #DIV/0!, #WERT!
 UNSAVED = "=…"  # Stands for a formula whose value was not saved.
-COMMENT = r"^[ \t]*(?:#|%(?:[\s%]|$)|//)"
+COMMENT = r"(?:#|%(?:[\s%]|$)|//)"
 GROUPING = " '’\u00a0\u202f"
 
 
@@ -70,18 +70,18 @@ _TYPES = {
     Kind.DATE: datetime.date,
     Kind.TIME: datetime.time | datetime.timedelta,
 }
-_ONES = str.maketrans("23456789", "11111111")
+_ONES = bytes.maketrans(b"23456789", b"11111111")  # so that few spellings are left to look up
 
 
 def kind(cell: Cell) -> Kind:
     if isinstance(cell, str):
-        return _kind_of_text(cell[:80].translate(_ONES))  # Few spellings are left to look up.
-    return next((found for found, types in _TYPES.items() if isinstance(cell, types)), Kind.WORD)  # type: ignore[arg-type]
+        return _kind_of_text(cell[:80].encode(errors="replace").translate(_ONES))
+    return next((found for found, types in _TYPES.items() if isinstance(cell, types)), Kind.WORD)
 
 
 @lru_cache(2**14)
-def _kind_of_text(text: str) -> Kind:
-    if text in MISSING:
+def _kind_of_text(spelling: bytes) -> Kind:
+    if (text := spelling.decode()) in MISSING:
         return Kind.MISSING if text else Kind.EMPTY
     for found, patterns in _SPELLINGS.items():
         if any(re.fullmatch(pattern, text, re.ASCII) for pattern in patterns):
@@ -100,7 +100,9 @@ def resembles_number(cell: Cell) -> bool:
 
 
 def is_comment(cell: Cell) -> bool:
-    return bool(re.match(COMMENT, str(cell))) and kind(cell) != Kind.MISSING
+    """#4 may be an id, which only the rest of its column can tell."""
+    text = str(cell)
+    return bool(re.match(COMMENT, text)) and kind(text) != Kind.MISSING and not text[1:].isdigit()
 
 
 def affixes(cell: Cell) -> tuple[str, str]:

@@ -1,9 +1,7 @@
 """Open a file of any format, and stream the rows of its table as numbers."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,15 +11,15 @@ import pyarrow as pa
 from polysweep.arrays import Array, Indices
 from polysweep.data.reading.cells import Cells
 from polysweep.data.reading.columns import date_and_time, x_kind
-from polysweep.data.reading.extent import Extent, Parsed
+from polysweep.data.reading.extent import Extent, Part
 from polysweep.data.reading.parquet import open_parquet
-from polysweep.data.reading.records import Table
-from polysweep.data.reading.spelling import VALUES, Kind, is_value
+from polysweep.data.reading.records import DAY, SECOND, Table
+from polysweep.data.reading.spelling import VALUES, Kind
+from polysweep.data.reading.times import Midnight
 from polysweep.errors import InputError
 from polysweep.study.formats import is_parquet, signature
 from polysweep.study.read_options import ReadOptions
 
-SECOND, DAY = 1e6, 86_400e6  # in microseconds
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -85,15 +83,14 @@ class Stream:
         self.table, self.options, self.ids, self.every = table, options, list(ids), every
         pair = date_and_time(table, columns[0]) if dates else None
         pair = None if pair and {*pair} & {*columns[1:], *ids} else pair
-        self.columns, self.time = ([pair[0], *columns[1:]], pair[1]) if pair else (columns, None)
+        self.columns = [pair[0], *columns[1:]] if pair else columns
+        self.time = pair[1] if pair else None  # the column of times of day that is joined to x
         x = self.columns[0]
         kinds = {at: table.kinds[at] for at in self.columns}
         kinds[x] = x_kind(table, x) if dates else kinds[x]
         kinds = {at: found if found in VALUES else Kind.NUMBER for at, found in kinds.items()}
         if dated := [at for at in columns[1:] if kinds[at] == Kind.DATE]:
-            raise InputError(
-                f"{self.column(dated[0])} holds dates, which only x may. Give it to --x."
-            )
+            raise InputError(f"{self.column(dated[0])} holds dates. Give it to --x.")
         self.cells = Cells(table, kinds | ({pair[1]: Kind.TIME} if pair else {}), options)
         self.kind = kinds[x]
         self.clock = self.kind == Kind.TIME and self.cells.is_clock(x)
@@ -110,41 +107,42 @@ class Stream:
     def column(self, at: int) -> str:
         return f"column {repr(self.table.names[at][:60]) if self.table.names[at] else at + 1}"
 
+    def midnight(self) -> Midnight | None:
+        """What lets times of day run on from one day into the next."""
+        if not self.clock:
+            return None
+        texts = pa.array(map(str, self.cells.sampled(self.columns[0])))
+        return Midnight(self.cells.convert(texts, self.columns[0]))
+
     def blocks(self, others: Sequence[int] = ()) -> Iterator[Block]:
         """Each block also holds the cells of the ids and of `others`, as they were."""
         wanted = {at: self.cells.parsed_by(at) for at in self.cells.kinds}
         wanted |= dict.fromkeys([*self.ids, *others])
-        if self.table.layout:
-            one = self.options.rows is not None
-            self.extent = Extent(
-                self.table, self.columns, self.ids, one_table=one, every=self.every
-            )
-            parts = self.extent.follow(self._parsed(wanted | dict.fromkeys(self.extent.labels)))
-        else:
-            parts = self._parsed(wanted)
-        midnight = _Midnight(self) if self.clock else None
-        for batch, values, keep in parts:
-            lines, columns = batch.lines, batch.columns
-            if keep is not None and not keep.all():
-                lines, values = lines[keep], [column[keep] for column in values]
-                columns = {at: column.filter(keep) for at, column in columns.items()}
-            if len(lines):
-                values[0] = midnight.unwrapped(values[0]) if midnight else values[0]
-                yield Block(lines, values, columns)
+        if layout := self.table.layout:
+            one_table = self.options.rows is not None
+            self.extent = Extent(self.table, layout, self.columns, self.ids, one_table, self.every)
+            wanted |= dict.fromkeys(self.extent.labels.columns)
+        parts = self._parts(wanted)
+        for batch, values, keep in self.extent.follow(parts) if self.extent else parts:
+            if not self.extent or keep.all():
+                yield Block(batch.lines, values, batch.columns)
+            elif keep.any():
+                columns = {at: column.filter(keep) for at, column in batch.columns.items()}
+                yield Block(batch.lines[keep], [column[keep] for column in values], columns)
 
-    def _parsed(self, wanted: dict[int, str | None]) -> Iterator[Parsed]:
+    def _parts(self, wanted: dict[int, str | None]) -> Iterator[Part]:
         for batch in self.table.batches(wanted):
             self.end = batch.end
-            if len(batch.lines):
-                x, *rest = (self.cells.convert(batch.columns[at], at) for at in self.columns)
-                if self.time is not None:
-                    time = self.cells.convert(batch.columns[self.time], self.time)
-                    x = np.where(np.isinf(x) | (time > DAY), np.inf, x + time)
-                timed = (self.cells.kinds[at] == Kind.TIME for at in self.columns[1:])
-                rest = [
-                    t / SECOND if is_time else t for t, is_time in zip(rest, timed, strict=True)
-                ]
-                yield Parsed(batch, [x, *rest])
+            if not len(batch.lines):
+                continue
+            values = [self.cells.convert(batch.columns[at], at) for at in self.columns]
+            if self.time is not None:
+                time = self.cells.convert(batch.columns[self.time], self.time)
+                values[0] = np.where(np.isinf(values[0]) | (time > DAY), np.inf, values[0] + time)
+            for index, at in enumerate(self.columns[1:], 1):
+                if self.cells.kinds[at] == Kind.TIME:
+                    values[index] = values[index] / SECOND
+            yield Part(batch, values, np.zeros(len(batch.lines), bool))
 
     def cell(self, block: Block, index: int, row: int) -> tuple[int, str]:
         """The position and the text of the cell behind a value."""
@@ -152,29 +150,7 @@ class Stream:
         if index == 0 and self.time is not None:
             date = self.cells.convert(block.columns[at][row : row + 1], at)
             at = at if np.isinf(date).any() else self.time
-        return at, as_text(block.columns[at][row : row + 1])[0].as_py() or ""
-
-
-class _Midnight:
-    """Times of day that run on, or run back, pass into another day when they jump by half of one."""  # noqa: E501
-
-    def __init__(self, stream: Stream) -> None:
-        x = stream.columns[0]
-        texts = [str(cell) for cell in stream.cells.sampled(x) if is_value(cell)]
-        steps = np.diff(stream.cells.convert(pa.array(texts), x)) % DAY
-        onward, back = ((steps > 0) & (steps < DAY / 2)).sum(), (steps > DAY / 2).sum()
-        self.trend = 1 if onward >= 4 * back else -1 if back >= 4 * onward else 0
-        self.last, self.days = np.nan, 0
-
-    def unwrapped(self, x: Array) -> Array:
-        self.trend *= not (x[np.isfinite(x)] > DAY).any()  # They were elapsed times after all.
-        if not len(times := x[known := np.isfinite(x)]):
-            return x
-        crossed = self.trend * np.diff(times, prepend=self.last) < -DAY / 2
-        days = self.days + self.trend * np.cumsum(crossed)
-        self.last, self.days, x = times[-1], days[-1], x.copy()
-        x[known] += days * DAY
-        return x
+        return at, (as_text(block.columns[at][row : row + 1])[0].as_py() or "")[:60]
 
 
 def as_text(column: pa.Array) -> pa.Array:
@@ -187,24 +163,3 @@ def as_text(column: pa.Array) -> pa.Array:
     if pa.types.is_timestamp(column.type):
         text = pc.replace_substring_regex(text, r"( 00:00:00)?\.0+$", "")
     return pc.if_else(pc.equal(text, ""), None, text)
-
-
-def spell_origin(microseconds: float, clock: bool) -> str:
-    moment = np.datetime64(int(microseconds), "us").item()
-    if not isinstance(moment, datetime):
-        raise InputError("a date lies outside the years 1 to 9999. Correct it.")
-    return moment.time().isoformat() if clock else moment.isoformat().removesuffix("T00:00:00")
-
-
-def from_origin(x: Array, origin: str | None, timed: bool) -> Array:
-    """Microseconds as days from a date, or as seconds from a time of day."""
-    if origin is None:
-        return x / SECOND if timed else x
-    start = np.datetime64(f"1970-01-01T{origin}" if timed else origin, "us").astype(np.int64)
-    return (x - float(start)) / (SECOND if timed else DAY)
-
-
-def clock_origin(x_name: str) -> str | None:
-    """A model's name for x says which time of day it counts from."""
-    found = re.search(r"\(s from ([\d:.]+)\)$", x_name)
-    return found[1] if found else None

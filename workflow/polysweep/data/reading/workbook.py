@@ -14,8 +14,9 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from polysweep.data.reading.layout import HEAD_ROWS, NoTableError, find_layout, row_numbers
-from polysweep.data.reading.records import Batch, Row, Table
+from polysweep.data.reading.layout import HEAD_ROWS, NoTableError, find_layout
+from polysweep.data.reading.records import Batch, Table
+from polysweep.data.reading.shape import Row
 from polysweep.data.reading.spelling import UNSAVED, Cell, Kind, is_value, kind
 from polysweep.errors import InputError
 from polysweep.study.read_options import ReadOptions
@@ -168,10 +169,10 @@ def _table(grid: list[list[Any]], marks: _Marks, options: ReadOptions, lines: ra
             rows.append((line, cells))
     above = [row for row in rows if row[0] < lines.start]
     layout = find_layout(rows[: len(above) + HEAD_ROWS], options, lines, aligned=False)
-    body, kinds = [row for row in rows if row[0] >= layout.first_line], layout.kinds
+    body = [row for row in rows if row[0] >= layout.first_line]
 
     def batches(columns: dict[int, str | None]) -> Iterator[Batch]:
-        arrays = {at: _column([cells[at] for _, cells in body], kinds[at]) for at in columns}
+        arrays = {at: _column([cells[at] for _, cells in body], table.kinds[at]) for at in columns}
         numbers = np.array([line for line, _ in body])
         yield Batch(numbers, arrays, len(grid), lambda index: body[index][1], layout.shape.width)
 
@@ -182,8 +183,8 @@ def _table(grid: list[list[Any]], marks: _Marks, options: ReadOptions, lines: ra
         "hidden in the sheet": np.array(hidden),
         "filled from a merged cell": np.array(filled),
     }
-    table = Table("", layout.names, kinds, layout.sample, batches, layout, row_numbers(layout))
-    return replace(table, notable=notable)
+    table = Table.laid_out("", layout, batches, notable=notable)
+    return table
 
 
 def _column(cells: Sequence[Cell], wanted: Kind) -> pa.Array:
