@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -129,7 +129,7 @@ def _grouped(
             )
 
     names, run_codes, runs = _runs(labels)
-    missing = np.logical_or.reduce([np.isnan(column) for column in columns.values()])
+    missing = reduce(np.logical_or, map(np.isnan, columns.values()))
     dropped = np.zeros(len(names), np.int64)
     if np.array_equal(run_codes, np.arange(len(names))) and not missing.any() and not excluded:
         return names, list(in_parallel(np.copy, columns.values())), runs, dropped

@@ -130,9 +130,10 @@ def solve(
     padded = -(-lambdas.size // WIDTH) * WIDTH
     weights, checks = np.zeros((size, size, padded)), np.empty((CORRECTION + 1, size, padded))
     coefficients, factors = _zeros(size, size, padded), _zeros(size, size + 1, padded)
-    penalty, lower = _zeros(size, size, WIDTH), _zeros(size + 1, size + 1, WIDTH)
-    inverse, work = _zeros(size, size, WIDTH), _zeros(_WEIGHT + 1, size + 1, WIDTH)
-    bound = np.zeros((_ROUNDED + 1, size, WIDTH))
+    # One allocation, as each costs a twentieth of a small solve. No entry is read before it is set.
+    scratch = np.empty((5, 2, max(size, _WEIGHT, _ROUNDED) + 1, size + 1, WIDTH))
+    penalty, lower, inverse, work = scratch[0], scratch[1], scratch[2], scratch[3]
+    bound = scratch[4, 0]
     for i in range(size):
         for j in range(i + 1):
             total = dd.pair(0.0)
