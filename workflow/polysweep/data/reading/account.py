@@ -18,6 +18,8 @@ def account(curves: Curves, reading: Reading, dropped: list[Lines], notes: list[
         x += f" joined with the time of day in column {stream.time + 1}"
     if reading.origin or reading.timed:
         x += f" in {'seconds' if reading.timed else 'days'} from {reading.origin or '0:00'}"
+    if reading.timed and stream.cells.lacks_seconds(stream.columns[0]):
+        x += " (read as hours:minutes; for minutes:seconds, put mm:ss in its name)"
     columns = [x + " UTC" * reading.utc, _column("t", curves.t, reading.t_name)]
     columns += [_column("sigma", [at], reading.sigma_name) for at in curves.sigma]
     columns += [_column("the group", [at], table.names[at]) for at in curves.by]

@@ -30,6 +30,7 @@ PROOF = {
     for mark, other in (".,", ",.")
 }
 DOUBTFUL = r"^[-+−]?[1-9]\d{0,2}[%s]\d{3}(?:$|[^\d.,])"
+IN_MINUTES = r"(?i)\b(mm?|min):s"  # in the name of a column of times
 
 
 class Cells:
@@ -152,7 +153,7 @@ class Cells:
             values = self.calendar.parse(cells)
         elif self.kinds[at] == Kind.TIME:
             dotted = pc.replace_substring_regex(cells, r"^(\d\d?)\.(\d\d)\.(\d\d)$", r"\1:\2:\3")
-            values = parse_times(dotted, bool(re.search(r"(?i)\b(mm|min):s", self.table.names[at])))
+            values = parse_times(dotted, bool(re.search(IN_MINUTES, self.table.names[at])))
         else:
             values = self._numbers(cells, at)
         return np.where(np.isnan(values) & np.asarray(cells.is_valid()), np.inf, values)
@@ -208,15 +209,32 @@ class Cells:
                 if "string" in str(column.type):
                     yield pc.utf8_trim_whitespace(column.cast(pa.string()))
 
+    def lacks_seconds(self, at: int) -> bool:
+        """Whether times such as 5:30 are taken for hours and minutes, with nothing to show it."""
+        bare = all(re.fullmatch(r"\d+:\d\d", str(cell)) for cell in self.sampled(at))
+        return bare and not re.search(f"{IN_MINUTES}|h:m", self.table.names[at])
+
     def is_clock(self, at: int) -> bool:
         """Whether a column holds times of day, as opposed to elapsed times."""
         clock = r"(?i)([01]?\d|2[0-3])(:\d\d?(:\d\d?([.,]\d+)?)?( ?[ap]m)?|\.[0-5]\d\.[0-5]\d)"
         cells = [cell for cell in self.sampled(at) if kind(cell) != Kind.WORD]
-        if re.search(r"(?i)elapsed|duration|\b(mm|min):s", self.table.names[at]) or not cells:
+        if re.search(f"{IN_MINUTES}|elapsed|duration", self.table.names[at]) or not cells:
             return False
         return all(
             not isinstance(c, datetime.timedelta) and re.fullmatch(clock, str(c)) for c in cells
         )
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    """Trimmed, and null where that leaves nothing."""
+    import pyarrow.compute as pc
+
+    if pa.types.is_struct(column.type):
+        return pc.coalesce(*map(as_text, column.flatten()))
+    text = pc.utf8_trim_whitespace(column.cast(pa.string()))
+    if pa.types.is_timestamp(column.type):
+        text = pc.replace_substring_regex(text, r"( 00:00:00)?\.0+$", "")
+    return pc.if_else(pc.equal(text, ""), None, text)
 
 
 def in_microseconds(column: pa.Array) -> pa.Array:

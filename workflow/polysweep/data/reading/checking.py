@@ -8,7 +8,7 @@ import numpy as np
 from polysweep.arrays import Array, Indices, Mask
 from polysweep.data.reading.account import account
 from polysweep.data.reading.curves import Curves, Fault
-from polysweep.data.reading.records import DAY, LISTED_LINES, Chunk, Lines, Reading
+from polysweep.data.reading.records import HOUR, LISTED_LINES, Chunk, Lines, Reading
 from polysweep.data.reading.sentinels import Extremes, warning
 from polysweep.data.reading.spelling import Kind
 from polysweep.data.reading.stream import Block
@@ -17,6 +17,7 @@ from polysweep.errors import InputError
 
 NAMED_FAULTS = 12  # spellings of bad cells in one message
 MOST_FAULTS = 2_000  # bad cells, after which no more are looked for
+FEWEST_SUMMED = 5  # rows, of which a last one may by chance be the sum
 Replay = Callable[[], Iterator[Chunk]]
 
 
@@ -25,6 +26,7 @@ class Check:
         self.curves, self.stream, self.groups = curves, curves.stream, curves.groups
         self.table, self.options = curves.stream.table, curves.stream.options
         self.used, self.first_line, self.last_line, self.earliest = 0, 0, 0, np.inf
+        self.sums, self.last = np.zeros(2), (0, np.zeros(2))  # of x and t; the last with its line
         self.missing = Lines("dropped for a missing value")
         self.bad = Lines("dropped for a bad cell")
         self.notes = [Lines(fate) for fate in self.table.notable]
@@ -43,6 +45,10 @@ class Check:
             chunk = rows.take(used)
             self.used += len(chunk.x)
             self.earliest = chunk.x.min(initial=self.earliest) if self.on_clock else 0
+            if len(chunk.x):
+                with np.errstate(all="ignore"):
+                    self.sums += chunk.x.sum(), chunk.t.sum()
+                self.last = int(chunk.lines[-1]), np.array([chunk.x[-1], chunk.t[-1]])
             for note in self.notes:
                 note.add(np.intersect1d(self.table.notable[note.fate], chunk.lines))
             if self.groups:
@@ -63,6 +69,17 @@ class Check:
             given = {"--missing": self.options.missing, "--rows": self.options.rows}
             blamed = ", ".join(["--x", "--t", *filter(given.get, given)])
             raise InputError(f"no row has a value in each of {columns}. Check {blamed}.")
+        self._refuse_total()
+
+    def _refuse_total(self) -> None:
+        """A spreadsheet's row of sums need have no label."""
+        line, last = self.last
+        summed = last.all() and np.allclose(self.sums / 2, last, rtol=1e-9, atol=0)
+        if summed and self.used > FEWEST_SUMMED and self.table.layout and not self.options.rows:
+            raise InputError(
+                f"{self.table.place} {line} holds the sums of the rows above it. Leave it out with "
+                f"--rows :{line - 1}, or keep it with --rows :{line}."
+            )
 
     def _count_unused(self, block: Block, rows: Chunk, used: Mask) -> None:
         is_bad = np.isinf([rows.x, rows.t, rows.t if rows.sigma is None else rows.sigma]).any(0)
@@ -106,7 +123,7 @@ class Check:
         zero = 0.0
         if origin and self.on_clock and timed == (origin[2] == ":"):
             zero = microseconds(origin)
-        elif dated or (stream.clock and not 0 <= self.earliest < DAY / 24):
+        elif dated or (stream.clock and not 0 <= self.earliest < HOUR):
             # A clock that starts within the first hour is taken for a timer, started at 0:00.
             zero, origin = float(self.earliest), spell_origin(self.earliest, timed)
         else:

@@ -4,12 +4,14 @@ import re
 import unicodedata
 from fnmatch import fnmatchcase
 
-from polysweep.data.reading.cells import Cells
+from polysweep.data.reading.cells import Cells, as_text
 from polysweep.data.reading.layout import SAMPLE_ROWS
 from polysweep.data.reading.records import Table
 from polysweep.data.reading.spelling import COMPACT_DATE, VALUES, Kind, is_value
 from polysweep.errors import InputError
 from polysweep.study.read_options import ReadOptions, is_pattern
+
+DATE_NAME = re.compile(r"(?i)^(date|datum|fecha|(year.?)?month|monat)$|yymm")
 
 
 def choose_columns(table: Table, asked: dict[str, tuple[str, ...]]) -> dict[str, list[int]]:
@@ -31,7 +33,7 @@ def choose_columns(table: Table, asked: dict[str, tuple[str, ...]]) -> dict[str,
 
 def _share_out(table: Table, roles: list[str], taken: list[int]) -> dict[str, list[int]]:
     columns = range(len(table.names))
-    usable = [at for at in columns if _is_usable(table, at)]
+    usable = _usable(table)
     left = [at for at in usable if at not in taken]
     if len(left) > len(roles):  # A date and its time of day are one column.
         pairs = [pair for at in usable if (pair := date_and_time(table, at))]
@@ -57,9 +59,10 @@ def _share_out(table: Table, roles: list[str], taken: list[int]) -> dict[str, li
 
 
 def x_kind(table: Table, at: int) -> Kind:
-    """As x, a column of numbers such as 20240131 holds dates."""
+    """As x, a column of numbers such as 20240131 holds dates. So does 202401, if named so."""
     texts = [str(row[at]).removesuffix(".0") for row in table.sample if is_value(row[at])]
-    compact = texts and all(re.match(COMPACT_DATE, text) for text in texts)
+    pattern = COMPACT_DATE + (r"|\d{6}$" if DATE_NAME.search(table.names[at]) else "")
+    compact = texts and all(re.match(pattern, text) for text in texts)
     return Kind.DATE if compact else table.kinds[at]
 
 
@@ -83,15 +86,23 @@ def date_and_time(table: Table, at: int) -> tuple[int, int] | None:
     return None
 
 
-def _is_usable(table: Table, at: int) -> bool:
-    name = table.names[at]
-    if at in table.spare or (table.layout and not name and at not in table.layout.shape.kinds):
-        return False
-    may_fill_later = table.kinds[at] == Kind.EMPTY and len(table.sample) >= SAMPLE_ROWS / 2
-    in_rows = not table.layout or at < table.layout.shape.width
-    return table.kinds[at] in VALUES or (
-        may_fill_later and in_rows and "comment" not in name.lower()
-    )
+def _usable(table: Table) -> list[int]:
+    """The columns that hold values, if only further down than the sample reaches."""
+    usable, empty = [], []
+    for at, (name, found) in enumerate(zip(table.names, table.kinds, strict=True)):
+        if at in table.spare or (table.layout and not name and at not in table.layout.shape.kinds):
+            continue
+        if found in VALUES:
+            usable.append(at)
+        elif found == Kind.EMPTY and (not table.layout or at < table.layout.shape.width):
+            empty.append(at)
+    for batch in table.batches(dict.fromkeys(empty)) if empty else ():
+        for at in {*empty} - {*usable}:
+            if any(map(is_value, as_text(batch.columns[at]).unique()[:SAMPLE_ROWS].to_pylist())):
+                usable.append(at)
+        if {*empty} <= {*usable}:
+            break
+    return sorted(usable)
 
 
 def find(table: Table, role: str, name: str, taken: list[int]) -> list[int]:

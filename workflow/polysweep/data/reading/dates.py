@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polysweep.arrays import Array
-from polysweep.data.reading.spelling import COMPACT_DATE, DATES, MONTHS, TIME
+from polysweep.data.reading.spelling import COMPACT_DATE, COMPACT_MONTH, DATES, MONTHS, TIME
 from polysweep.errors import InputError
 from polysweep.study.read_options import DATE_ORDERS
 
@@ -74,7 +74,7 @@ class Calendar:
                 self.utc |= bool(zone)
                 return np.asarray(stamps.to_numpy(zero_copy_only=False), float)
         values = np.full(len(cells), np.nan)
-        for pattern in [COMPACT_DATE, *DATES]:
+        for pattern in [COMPACT_DATE, COMPACT_MONTH, *DATES]:
             if pc.match_substring_regex(cells, pattern).true_count:
                 fields = _Fields(cells, pattern)
                 values[fields.matches] = self._assemble(fields)

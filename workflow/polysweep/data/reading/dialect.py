@@ -149,6 +149,8 @@ def find_dialect(opening: bytes, options: ReadOptions) -> Dialect:
             splits[mark] = rows[:: len(rows) // 100 + 1]
     if 2 * sum(map(_is_one_date, splits["\t"])) > len(splits["\t"]):
         return Dialect("\t", stamps > 0)  # One column, whose spaces belong to its dates.
+    if 2 * sum(map(_spans_a_comma, splits[" "])) > len(splits[" "]):
+        splits[" "] = []
     for least in (2, 1):
         shares: dict[str, list[float]] = {}
         for mark, rows in splits.items():
@@ -163,6 +165,11 @@ def find_dialect(opening: bytes, options: ReadOptions) -> Dialect:
         if shares:
             return Dialect(max(shares, key=lambda mark: sum(shares[mark])), stamps > 0)
     raise NoTableError(options)
+
+
+def _spans_a_comma(cells: Cells) -> bool:
+    """As in 10:00 EST,1.5, whose spaces lie within a cell."""
+    return any(re.search(r"\S,[-+]?\d", str(cell)) and not is_value(cell) for cell in cells)
 
 
 def _is_one_date(cells: Cells) -> bool:

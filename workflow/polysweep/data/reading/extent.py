@@ -22,6 +22,7 @@ from polysweep.errors import InputError
 
 LONGEST_GAP = 10_000  # rows; the table has ended if it does not go on within these
 FIXED_FORMAT = 8  # rows with equally many decimals show that their writer always gives as many
+WORDY = "for words in place of numbers"
 
 
 class Part(NamedTuple):
@@ -223,12 +224,16 @@ class Extent:
                 self.labels.names.add(odd.label)
                 self.ragged |= odd.cut
             else:
-                self._drop("for holding no readings", odd.line)
+                self._drop(WORDY, odd.line)
         self.gap = []
 
     def _end_run(self) -> None:
-        if self.gap and self.gap[0].cut:
-            self._drop("as cut short", self.gap[0].line)
+        for odd in self.gap:  # Those that could be taken for readings are named.
+            adjoins = odd.line == self.run.last + 1 and len(odd.cells) == self.shape.width
+            if odd.cut:
+                self._drop("as cut short", odd.line)
+            elif odd.valued and (odd.label or adjoins) and not self.ended:
+                self._drop("as a summary" if odd.label else WORDY, odd.line)
         self.rivals += runs((odd.line, odd.cells) for odd in self.gap if not (odd.label or odd.cut))
         self.gap = []
 

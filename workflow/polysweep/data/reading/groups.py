@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from polysweep.data.reading.cells import as_text
 from polysweep.data.reading.records import Chunk, Codes, Group
 from polysweep.data.reading.sentinels import is_code
-from polysweep.data.reading.stream import as_text
 
 NO_GROUP = -1
 

@@ -1,6 +1,7 @@
 """Words that set a row apart from the data although its numbers fit: comments and summaries."""
 
 import re
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
@@ -24,6 +25,10 @@ def _label(*words: str) -> str:
     return rf"(?i:{'|'.join(words)})(?: ?\(.*\)| values?)?[ .:=%]*$"
 
 
+def _form(text: str) -> str:
+    return re.sub(r"\d+", "0", text)
+
+
 def is_total(text: str) -> bool:
     return bool(re.match(_label(TOTAL), text))
 
@@ -36,7 +41,7 @@ class Labels:
         self.columns = [at for at in wordy[:3] if at not in chosen and at < shape.width]
         self.naming = sorted({*self.columns, chosen[0]} - {*ids})
         self.counted = 0 in shape.kinds  # A plain word in a first column of numbers is a label.
-        self.id_forms = {re.sub(r"\d+", "0", str(row[0])) for row in table.sample}
+        self.id_forms = Counter(_form(str(row[0])) for row in table.sample)
         # A summary neither comes first nor follows itself.
         pairs = pairwise([table.sample[0], *table.sample])
         self.names = {str(a[at]) for a, b in pairs for at in self.columns if a[at] == b[at]}
@@ -59,8 +64,10 @@ class Labels:
         text = str(cells[0])
         if not re.match(COMMENT, text) or kind(text) == Kind.MISSING:
             return False
-        like_the_others = re.sub(r"\d+", "0", text[1:]) in self.id_forms
-        return self.counted or like_the_others or not re.fullmatch(r"#\S*\d\S*", text)
+        if not re.fullmatch(r"#\S*\d\S*|#\d+ [^\W\d].*", text):
+            return True
+        hashed = self.id_forms[_form(text.split()[0])]
+        return self.id_forms[_form(text[1:])] > hashed or (self.counted and hashed < 2)
 
     def summary(self, cells: Cells, earlier: list[str]) -> str:
         """The word by which a row may sum up others. `earlier` are those just above it."""

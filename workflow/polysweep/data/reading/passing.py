@@ -10,10 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from polysweep.arrays import Array, Indices, Mask
+from polysweep.data.reading.cells import as_text
 from polysweep.data.reading.columns import choose_columns, find
 from polysweep.data.reading.records import DAY, SECOND, Batch, Table
 from polysweep.data.reading.spelling import COMPACT_DATE, Kind, kind
-from polysweep.data.reading.stream import Block, Stream, as_text, blaming, open_table
+from polysweep.data.reading.stream import Block, Stream, blaming, open_table
 from polysweep.data.reading.times import microseconds
 from polysweep.errors import InputError
 from polysweep.study.read_options import ReadOptions

@@ -15,7 +15,7 @@ from polysweep.data.reading.spelling import Cell, Kind
 from polysweep.study.read_options import ReadOptions
 
 LISTED_LINES = 20
-SECOND, DAY = 1e6, 86_400e6  # in microseconds, as which dates and times are carried
+SECOND, HOUR, DAY = 1e6, 3600e6, 86_400e6  # in microseconds, as which dates and times are carried
 Codes = NDArray[np.int32]
 
 

@@ -47,8 +47,14 @@ DATES = [
         UNORDERED_DATE,
         NAMED_MONTH,
         rf"(?P<month>{_MONTH})[-/. ]+(?:(?P<day>\d\d?)[-/, ]+)?(?P<year>\d{{4}})",
+        r"(?P<month>[01]\d)[-/](?P<year>\d{4})",  # but not a dilution such as 1/2000
     )
 ]
+DATES.append(  # as C's ctime writes it
+    rf"(?i)^[a-z]{{3}} (?P<month>{_MONTH}) +(?P<day>\d\d?) "
+    rf"(?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d){_ZONE} (?P<year>\d{{4}})$"
+)
+COMPACT_MONTH = r"^(?P<year>(?:1[789]|2[01])\d\d)(?P<month>0[1-9]|1[0-2])$"
 COMPACT_DATE = (  # Only a whole column of them shows that these are no numbers.
     r"^(?P<year>(?:1[789]|2[01])\d\d)(?P<month>0[1-9]|1[0-2])(?P<day>0[1-9]|[12]\d|3[01])"
     rf"(?:[T_ -]?(?P<hour>[012]\d):?(?P<minute>[0-5]\d)?:?(?P<second>[0-5]\d)?{_ZONE})?$"

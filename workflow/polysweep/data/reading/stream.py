@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from polysweep.arrays import Array, Indices
-from polysweep.data.reading.cells import Cells
+from polysweep.data.reading.cells import Cells, as_text
 from polysweep.data.reading.columns import date_and_time, x_kind
 from polysweep.data.reading.extent import Extent, Part
 from polysweep.data.reading.parquet import open_parquet
@@ -151,15 +151,3 @@ class Stream:
             date = self.cells.convert(block.columns[at][row : row + 1], at)
             at = at if np.isinf(date).any() else self.time
         return at, (as_text(block.columns[at][row : row + 1])[0].as_py() or "")[:60]
-
-
-def as_text(column: pa.Array) -> pa.Array:
-    """Trimmed, and null where that leaves nothing."""
-    import pyarrow.compute as pc
-
-    if pa.types.is_struct(column.type):
-        return pc.coalesce(*map(as_text, column.flatten()))
-    text = pc.utf8_trim_whitespace(column.cast(pa.string()))
-    if pa.types.is_timestamp(column.type):
-        text = pc.replace_substring_regex(text, r"( 00:00:00)?\.0+$", "")
-    return pc.if_else(pc.equal(text, ""), None, text)

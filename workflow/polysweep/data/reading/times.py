@@ -5,7 +5,7 @@ from datetime import datetime
 import numpy as np
 
 from polysweep.arrays import Array
-from polysweep.data.reading.records import DAY, Codes
+from polysweep.data.reading.records import DAY, HOUR, Codes
 from polysweep.errors import InputError
 
 
@@ -28,7 +28,7 @@ class Midnight:
         steps = np.diff(sample[np.isfinite(sample)]) % DAY
         onward, back = ((steps > 0) & (steps < DAY / 2)).sum(), (steps > DAY / 2).sum()
         self.trend = 1 if onward >= 4 * back else -1 if back >= 4 * onward else 0
-        self.latest: dict[int, tuple[float, int]] = {}  # each group's last time, and its day
+        self.latest: dict[int, tuple[float, float]] = {}  # each group's last time, and its day
 
     def unwrapped(self, x: Array, groups: Codes | None = None) -> Array:
         groups = np.zeros(len(x), np.int32) if groups is None else groups
@@ -39,7 +39,9 @@ class Midnight:
         for code, some in zip(codes.tolist(), np.split(rows, starts[1:]), strict=False):
             last, day = self.latest.get(code, (np.nan, 0))
             crossed = self.trend * np.diff(x[some], prepend=last) < -DAY / 2
-            days = day + self.trend * np.cumsum(crossed)
+            hours = np.append(last, x[some]) // HOUR  # A 12-hour clock goes from 12:59 to 1:00.
+            turned = (self.trend > 0) & (hours[:-1] == 12) & (hours[1:] == 1)
+            days = day + self.trend * np.cumsum(crossed + turned / 2)
             self.latest[code] = x[some[-1]], days[-1]
             x[some] += days * DAY
         return x
