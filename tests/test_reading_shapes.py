@@ -109,8 +109,9 @@ def test_a_total_and_an_empty_column_are_no_data_at_any_length(rows):
         + "".join(f"{'#' if x % 3 else 'A'}{x},{x},{t}\n" for x, t in zip(X, T, strict=True)),
         "x,t,n\n" + BODY.replace("\n", ',"a\n# b"\n'),
         f"x,t\n{BODY}13,1",
+        '"x","t"\n' + "".join(f'"{x}",{x},{t}\n' for x, t in zip(X, T, strict=True)),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_the_table_is_found(text):
     assert read(text)[1:] == (X, T)
@@ -152,6 +153,9 @@ def test_spellings_of_x(cells, x):
         ("d,t\n1/1000,1\n1/2000,2\n1/4000,4\n", "'1/1000' is not a number"),
         ("c,t\n1 mV,1\n2 mV,2\n3 V,3\n", "line 4, column 'c': '3 V' lacks the 'mV'"),
         ("x\tt\n1\t7,870\n2\t8,120\n", "--decimal"),
+        (f"x,t\n{BODY.replace('.', ',')}", "line 2 has 3 cells where the header has 2"),
+        ("x,t\n1,900.5\n2,1,100.5\n3,1,300.5\n4,1,500.5\n", "line 3 has 3 cells"),
+        (f"x,t\nca. 0.5,2\n{BODY}", "line 2, column 'x': 'ca. 0.5' is not a number"),
         (f"x,t\n{BODY}13,-999\n", "--missing -999,"),
     ],
 )

@@ -32,6 +32,7 @@ _SUFFIXES = (".csv", ".parquet", ".xlsx")
 _LOT_BLOCK_BYTES = (
     1 << 24
 )  # Each block loads its groups' models, so a lot takes few and large ones.
+_BLOCK_BYTES = 1 << 19  # A last line without its line end comes alone, and is to join the others.
 _ROWS_PRINTED_TOGETHER = 10_000
 
 
@@ -126,7 +127,7 @@ def _answered(
         kinds = answer_table.number_columns((block.cells for block in column), column.decimal_comma)
     kinds = {place: kind for place, kind in kinds.items() if place not in column.ids}
 
-    least_bytes = _LOT_BLOCK_BYTES if isinstance(models, Lot) else 0
+    least_bytes = _LOT_BLOCK_BYTES if isinstance(models, Lot) else _BLOCK_BYTES
     # A sample's replicates may be anywhere in the file.
     for block in _gathered(column, np.inf if request.by else least_bytes):
         cells, measured = list(block.cells), column.position

@@ -218,7 +218,7 @@ class Extent:
                 self._drop("as a summary", odd.line)
             elif repeats or spelt(odd.cells) in self.layout.above:
                 continue
-            elif self.every or odd.cut or (odd.valued and (self.run.rows or odd.label)):
+            elif self.every or odd.cut or (odd.valued and not self._heads_the_table(odd)):
                 self._refuse_misfit(odd)
                 odd.part.keep[odd.at] = self.run is self.main
                 self.labels.names.add(odd.label)
@@ -227,12 +227,17 @@ class Extent:
                 self._drop(WORDY, odd.line)
         self.gap = []
 
+    def _heads_the_table(self, odd: _Odd) -> bool:
+        """Whether a row such as Blank,0.01 stands above the readings, and is no slip among them."""
+        x = odd.cells[self.chosen[0] :][:1]
+        return not (self.run.rows or odd.label or any(re.search(r"\d", str(cell)) for cell in x))
+
     def _end_run(self) -> None:
         for odd in self.gap:  # Those that could be taken for readings are named.
             adjoins = odd.line == self.run.last + 1 and len(odd.cells) == self.shape.width
             if odd.cut:
                 self._drop("as cut short", odd.line)
-            elif odd.valued and (odd.label or adjoins) and not self.ended:
+            elif odd.valued and (odd.label or adjoins or self.shape.has(odd.cells)):
                 self._drop("as a summary" if odd.label else WORDY, odd.line)
         self.rivals += runs((odd.line, odd.cells) for odd in self.gap if not (odd.label or odd.cut))
         self.gap = []

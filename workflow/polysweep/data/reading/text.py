@@ -11,8 +11,9 @@ import webencodings
 from chardetng_py import EncodingDetector
 
 from polysweep.data.reading.dialect import find_dialect
-from polysweep.data.reading.layout import HEAD_ROWS, find_layout
+from polysweep.data.reading.layout import HEAD_ROWS, Layout, find_layout
 from polysweep.data.reading.records import Batch, Table
+from polysweep.data.reading.shape import Cells
 from polysweep.errors import InputError
 from polysweep.study.formats import signature
 from polysweep.study.read_options import ReadOptions
@@ -35,13 +36,8 @@ def open_text(path: Path, options: ReadOptions, lines: range) -> Table:
     rows = [row for text, first in pieces for row in dialect.rows(text, first, strict=False)]
     layout = find_layout(rows, options, lines, aligned=dialect.separator == " ")
 
-    named = sum(map(bool, layout.names))
-    unnamed = 1 < named < len(layout.shape.kinds) and not layout.names[-1]
-    if unnamed and dialect.separator == "," and not any("." in str(row) for row in layout.sample):
-        raise InputError(
-            f"line {layout.first_line} has {layout.shape.width} cells where the header has "
-            f"{named}. If they are halves of decimal commas, separate the columns with semicolons."
-        )
+    if dialect.separator == ",":
+        _refuse_split_numbers(layout, dict(rows).get(layout.header_line, ()), opening)
 
     def batches(columns: dict[int, str | None]) -> Iterator[Batch]:
         parse = partial(dialect.parse, width=layout.shape.width, columns=columns)
@@ -56,6 +52,23 @@ def open_text(path: Path, options: ReadOptions, lines: range) -> Table:
 
     stamps = [0] if dialect.stamped else []
     return Table.laid_out("text", layout, batches, spare=stamps, separator=dialect.separator)
+
+
+def _refuse_split_numbers(layout: Layout, header: Cells, opening: bytes) -> None:
+    """Rows are wider than their header if the commas in 2,5 or 1,250.5 were taken to separate."""
+    needed = layout.shape.needed
+    numbered_by_r = len(header) == needed - 1 and re.search(rb'[\r\n]"1",', opening)
+    if not 1 < len(header) < needed or numbered_by_r:
+        return
+    cells = [str(cell) for row in layout.sample for cell in row]
+    beyond = [str(row[needed - 1]) for row in layout.sample]
+    thousands = all(re.fullmatch(r"(\d{3}(\.\d+)?)?", cell) for cell in beyond)
+    if thousands or not any(re.fullmatch(r"-?\d*\.\d+", cell) for cell in cells):
+        line = next(n for n, cell in enumerate([*beyond, "?"], layout.first_line) if cell)
+        raise InputError(
+            f"line {line} has {layout.shape.width} cells where the header has {len(header)}. If "
+            "numbers hold commas, separate the columns with semicolons. Otherwise name each column."
+        )
 
 
 class _Lines:
