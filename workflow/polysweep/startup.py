@@ -31,6 +31,12 @@ def travel_light() -> None:
 
 def embed_fonts_quickly() -> None:
     """A PDF places each glyph itself, yet cutting a font's layout tables to size is slow."""
-    from fontTools.subset import Options
+    from fontTools import subset
 
-    getattr(Options, "_drop_tables_default", []).extend(["GDEF", "GPOS", "GSUB", "MATH"])
+    def without_layout(*arguments: Any, load: Any = subset.load_font, **options: Any) -> Any:
+        font = load(*arguments, **options)
+        for table in {"GDEF", "GPOS", "GSUB", "MATH", "kern"} & set(font.keys()):
+            del font[table]
+        return font
+
+    subset.load_font = without_layout

@@ -7,11 +7,11 @@ import numpy as np
 
 from polysweep.analysis.points import MOST_POINTS, back_calculated, marked_rows
 from polysweep.arrays import Array
-from polysweep.data.datasets import AsRead, Dataset
-from polysweep.data.store import Columns
+from polysweep.data.datasets import Dataset
+from polysweep.data.store import AsRead, Columns
 from polysweep.digits import mp
 from polysweep.fitting.model.model import Model
-from polysweep.fitting.preparation import Status
+from polysweep.fitting.model.status import Status
 from polysweep.results.findings import LackOfFit
 from polysweep.results.tables import Levels
 

@@ -11,15 +11,16 @@ from polysweep.analysis.points import marked_rows
 from polysweep.analysis.sweep import wishes_of
 from polysweep.analysis.textbook import fit_degree
 from polysweep.arrays import Array
-from polysweep.data.datasets import AsRead, Dataset
+from polysweep.data.datasets import Dataset
 from polysweep.data.files import Say
 from polysweep.data.lot import LotRows
+from polysweep.data.store import AsRead
 from polysweep.errors import InputError
 from polysweep.fitting.choose.automatic import choose_model
 from polysweep.fitting.groups import flags
 from polysweep.fitting.groups.measures import Measures
 from polysweep.fitting.model.model import Model
-from polysweep.fitting.preparation import Status
+from polysweep.fitting.model.status import Status
 from polysweep.limits import MAX_DEGREE
 from polysweep.results.lot import LotFindings, LotOutcome, LotPoints, Outlines
 from polysweep.scales import Days, Log, Scale

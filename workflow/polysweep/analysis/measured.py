@@ -13,7 +13,7 @@ from polysweep.data.datasets import Datasets
 from polysweep.data.generators import CURVE_POINTS
 from polysweep.fitting.choose.influence import decisive_row
 from polysweep.fitting.model.model import Model, Prediction
-from polysweep.fitting.preparation import Status
+from polysweep.fitting.model.status import Status
 from polysweep.fitting.solve.rows import Piece, Span
 from polysweep.results.findings import Fit, HalfWidths, Row, Source
 from polysweep.results.outcome import FitView, Outcome

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from polysweep.arrays import Array, Mask
-from polysweep.data.datasets import AsRead, Dataset
+from polysweep.data.datasets import Dataset
+from polysweep.data.store import AsRead
 from polysweep.fitting.model.model import Model
-from polysweep.fitting.preparation import Status
+from polysweep.fitting.model.status import Status
 from polysweep.fitting.solve.rows import Piece, Span
 from polysweep.results.findings import Raster
 from polysweep.results.tables import Density, Integers, Points

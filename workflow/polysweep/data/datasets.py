@@ -8,13 +8,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from polysweep.arrays import Array, Indices
+from polysweep.arrays import Indices
 from polysweep.data.files import Say, read_file
 from polysweep.data.generators import true_curve
 from polysweep.data.reading import Chunk, Reading, Sampled, chunks, numbered_chunks, other_columns
-from polysweep.data.store import Columns, Sample, StrPath, read_record, read_table
+from polysweep.data.store import AsRead, Sample, StrPath, read_record, read_table
 from polysweep.errors import InputError
 from polysweep.fitting.model.model import Labels, Model
 from polysweep.fitting.preparation import Numbering, Prepared, by_index
@@ -23,17 +22,6 @@ from polysweep.scales import IDENTITY, Days
 from polysweep.study.preparation import AS_GIVEN, Preparation
 from polysweep.study.read_options import ReadOptions
 from polysweep.study.settings import Study
-
-
-@dataclass(frozen=True, eq=False)
-class AsRead(Columns):
-    """Rows as their file has them: before any transform, and with dates as days."""
-
-    line: Indices
-    x: Array
-    t: Array
-    sigma: Array  # NaN if it is unknown
-    status: NDArray[np.int8]  # of `Status`
 
 
 @dataclass(frozen=True)

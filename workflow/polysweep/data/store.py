@@ -13,8 +13,9 @@ from typing import Any, Self, TypeVar, Union, get_args, get_origin, get_type_hin
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
-from polysweep.arrays import Array
+from polysweep.arrays import Array, Indices
 
 StrPath = str | os.PathLike[str]
 
@@ -38,6 +39,17 @@ class Sample(Columns):
 
     x: Array
     t: Array
+
+
+@dataclass(frozen=True, eq=False)
+class AsRead(Columns):
+    """Rows as their file has them: before any transform, and with dates as days."""
+
+    line: Indices
+    x: Array
+    t: Array
+    sigma: Array  # NaN if it is unknown
+    status: NDArray[np.int8]  # of `Status`
 
 
 Table = TypeVar("Table", bound=Columns)

@@ -1,7 +1,6 @@
 """From the user's rows to the fitted ones: some left out, the rest transformed and weighted."""
 
 from collections.abc import Callable, Iterable, Iterator
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +9,10 @@ from numpy.typing import NDArray
 from polysweep.arrays import Array, Indices, Mask
 from polysweep.errors import InputError
 from polysweep.fitting.model.noise import WeightLaw
+from polysweep.fitting.model.status import Status
 from polysweep.fitting.solve.rows import Meaning, Piece, Rows, Span
 from polysweep.scales import IDENTITY, TRANSFORMS, Reciprocal, Scale
 from polysweep.study.preparation import AS_GIVEN, Preparation
-
-
-class Status(IntEnum):
-    USED = 0
-    OUT_OF_RANGE = 1
-    EXCLUDED = 2
-    SET_ASIDE = 3  # as an outlier, once there is a fit
 
 
 class Numbering(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from polysweep.arrays import Array
 from polysweep.data.store import StrPath
 from polysweep.fitting.model.model import Model
-from polysweep.fitting.preparation import Status
+from polysweep.fitting.model.status import Status
 from polysweep.render.table_formats import EVERY_DIGIT, Column, Table
 from polysweep.render.words import AS_TYPED, METHODS, STATUS, ln_text, telling, x_name
 from polysweep.results.findings import NO_PENALTY, Fit, Penalties

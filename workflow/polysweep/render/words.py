@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from polysweep.escaping import printable
 from polysweep.fitting.model.model import Model
-from polysweep.fitting.preparation import Status
+from polysweep.fitting.model.status import Status
 from polysweep.results.findings import Row
 from polysweep.results.outcome import Outcome
 from polysweep.scales import Days, Scale

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polysweep.arrays import Array, Mask
-from polysweep.data.datasets import AsRead
-from polysweep.data.store import Columns
-from polysweep.fitting.preparation import Status
+from polysweep.data.store import AsRead, Columns
+from polysweep.fitting.model.status import Status
 from polysweep.results.findings import NO_PENALTY, Fit
 
 Integers = NDArray[np.intp]

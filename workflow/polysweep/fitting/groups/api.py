@@ -18,8 +18,9 @@ from polysweep.fitting.groups.fits import GroupFits, Method
 from polysweep.fitting.groups.grouped import Grouped, order_by
 from polysweep.fitting.groups.solving import NOT_FITTED, Plan
 from polysweep.fitting.model.model import Labels, Model
+from polysweep.fitting.model.status import Status
 from polysweep.fitting.noise.textbook import textbook_model
-from polysweep.fitting.preparation import Prepared, Status, by_index
+from polysweep.fitting.preparation import Prepared, by_index
 from polysweep.fitting.solve.objective import Objective
 from polysweep.fitting.solve.problem import pose
 from polysweep.fitting.solve.rows import Piece, Rows

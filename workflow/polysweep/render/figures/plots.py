@@ -12,7 +12,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from polysweep.arrays import Array
 from polysweep.fitting.model.model import Model
-from polysweep.fitting.preparation import Status
+from polysweep.fitting.model.status import Status
 from polysweep.render.figures.style import BAND, BLUE, FAR, GREY, RED, log_scale, scatter
 from polysweep.render.words import STATUS, t_name, value_text, x_name
 from polysweep.results.outcome import FitView

@@ -11,7 +11,7 @@ import numpy as np
 import yaml
 
 from polysweep.data.store import StrPath
-from polysweep.fitting.preparation import Status
+from polysweep.fitting.model.status import Status
 from polysweep.render import sentences, words
 from polysweep.render.cautions import cautions
 from polysweep.render.report import layout
