@@ -13,6 +13,7 @@ from polysweep.data.datasets import Datasets
 from polysweep.data.generators import CURVE_POINTS
 from polysweep.fitting.choose.influence import decisive_row
 from polysweep.fitting.model.model import Model, Prediction
+from polysweep.fitting.model.noise import PLAINLY_UNEVEN
 from polysweep.fitting.model.status import Status
 from polysweep.fitting.solve.rows import Piece, Span
 from polysweep.results.findings import Fit, HalfWidths, Row, Source
@@ -22,7 +23,7 @@ from polysweep.study.settings import Study
 
 THINNEST_BAND = 0.01  # of the curve's range; the line that is drawn hides most of a thinner one
 CURVE_POINTS_AT_ROWS = 100
-UNEVEN, UNEVEN_IF_FOUND = 3, 1.5  # ratios of the greatest noise to the least
+UNEVEN_IF_FOUND = 1.5  # the ratio of the greatest noise to the least
 LONELY = 0.1  # of the range of x, from a row to the nearest other
 
 
@@ -101,7 +102,7 @@ def _across(model: Model, some_u: Array) -> Array:
 def _is_uneven(model: Model, bands: Prediction, sigma: Span | None) -> bool:
     """In the units of t, where a transform may have undone it or brought it about."""
     sd = model.noise_sd(model.x_scale.forward(bands.x)) / np.abs(model.t_scale.gain(bands.t))
-    ratio = UNEVEN_IF_FOUND if model.noise.uneven else UNEVEN
+    ratio = UNEVEN_IF_FOUND if model.noise.uneven else PLAINLY_UNEVEN
     return bool(sd.max() > ratio * sd.min() or (sigma and sigma[1] > ratio * sigma[0]))
 
 

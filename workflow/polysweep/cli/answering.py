@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from polysweep.cli import common, model_tables
+from polysweep.cli import common
 from polysweep.data.reading import Column, Passed, ReadOptions, open_column
 from polysweep.errors import InputError
 from polysweep.fitting.model.model import Model
@@ -29,10 +29,9 @@ from polysweep.scales import Days, Scale
 
 STANDARD_OUTPUT = Path("-")
 _SUFFIXES = (".csv", ".parquet", ".xlsx")
-_LOT_BLOCK_BYTES = (
-    1 << 24
-)  # Each block loads its groups' models, so a lot takes few and large ones.
 _BLOCK_BYTES = 1 << 19  # A last line without its line end comes alone, and is to join the others.
+# Each block loads its groups' models, so a lot takes few and large ones.
+_LOT_BLOCK_BYTES = 1 << 24
 _ROWS_PRINTED_TOGETHER = 10_000
 
 
@@ -80,11 +79,6 @@ def answer_file(models: Model | Lot, question: Question, request: Request) -> No
     if request.as_json:
         for block in blocks:
             _print_objects(block, inverting=role == "t")
-    elif request.out is None and role == "x" and isinstance(models, Model):
-        for _, readings, (numbers, marks), _ in blocks:
-            columns = readings.values, numbers[0], numbers[1:3].T, numbers[3:].T
-            words = answer_table.in_words(marks).to_pylist()
-            common.say(*model_tables.predictions(models, question.level, columns, words))
     elif request.out is None:
         _print_tables(tables)
     elif request.out == STANDARD_OUTPUT:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import typer
@@ -22,14 +23,17 @@ app = typer.Typer(
 # Unknown options are Snakemake's in the first case, and negative numbers in the second.
 _PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 _NEGATIVES = {"ignore_unknown_options": True}
-app.command(cls=Command, context_settings=_PASS_ON)(studies.run)
-app.command(cls=Command)(fitting.fit)
-app.command(cls=Command, context_settings=_NEGATIVES)(models.predict)
-app.command(cls=Command, context_settings=_NEGATIVES)(models.invert)
-app.command(cls=Command)(models.limits)
-app.command(cls=Command)(models.export)
-app.command(cls=Command, context_settings=_PASS_ON)(studies.book)
-app.command(cls=Command)(studies.verify)
+_fitting = partial(app.command, cls=Command, rich_help_panel="Fit a file")
+_fitting(context_settings=_PASS_ON)(studies.run)
+_fitting()(fitting.fit)
+_using = partial(app.command, cls=Command, rich_help_panel="Use a model")
+_using(context_settings=_NEGATIVES)(models.predict)
+_using(context_settings=_NEGATIVES)(models.invert)
+_using()(models.limits)
+_using()(models.export)
+_reproducing = partial(app.command, cls=Command, rich_help_panel="Reproduce")
+_reproducing(context_settings=_PASS_ON)(studies.book)
+_reproducing()(studies.verify)
 
 
 def _version(asked: bool) -> None:

@@ -1,14 +1,13 @@
 """Predictions and roots as lines for a terminal."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from polysweep.cli import common
 
 if TYPE_CHECKING:
-    from polysweep.arrays import Array
-    from polysweep.fitting.model.model import Model, Root
+    from polysweep.fitting.model.model import Model, Prediction, Root
 
 
 def _number(value: float, spell: Callable[[float], str] = "{:.15g}".format) -> str:
@@ -19,19 +18,16 @@ def _interval(ends: Sequence[float], spell: Callable[[float], str] = "{:.10g}".f
     return "unknown" if math.isnan(ends[0]) else f"[{spell(ends[0])}, {spell(ends[1])}]"
 
 
-def flag(extrapolated: bool) -> str:
+def _flag(extrapolated: bool) -> str:
     return "extrapolated" if extrapolated else ""
 
 
-def predictions(
-    model: "Model", level: float, columns: Sequence["Array"], flags: Iterable[str]
-) -> list[str]:
-    """`columns` are x, t, and the confidence and prediction intervals."""
+def predictions(model: "Model", level: float, found: "Prediction") -> list[str]:
     labels, percent = model.labels, f"{100 * level:g}%"
     table = [(labels.x_name, labels.t_name, f"{percent} confidence", f"{percent} prediction", "")]
-    for x, t, curve, new, words in zip(*(each.tolist() for each in columns), flags, strict=True):
+    for x, t, curve, new, beyond in zip(*(each.tolist() for each in found), strict=True):
         at = _number(x, model.x_scale.text)
-        table.append((at, _number(t), _interval(curve), _interval(new), words))
+        table.append((at, _number(t), _interval(curve), _interval(new), _flag(beyond)))
     return common.aligned(table)
 
 
@@ -40,5 +36,5 @@ def roots(model: "Model", level: float, found: list["Root"]) -> list[str]:
     table = [(model.labels.t_name, model.labels.x_name, f"{100 * level:g}% interval", "")]
     for root in found:
         interval = _interval(root.interval, spell)
-        table.append((_number(root.t), spell(root.x), interval, flag(root.extrapolated)))
+        table.append((_number(root.t), spell(root.x), interval, _flag(root.extrapolated)))
     return common.aligned(table)

@@ -157,8 +157,7 @@ def predict(
         for row in zip(*(column.tolist() for column in found), strict=True):
             common.print_json(dict(zip(found._fields, row, strict=True)))
     else:
-        flags = map(model_tables.flag, found.extrapolated)
-        common.say(*model_tables.predictions(model, level, found[:4], flags))
+        common.say(*model_tables.predictions(model, level, found))
 
 
 def invert(

@@ -143,7 +143,7 @@ def noise(model: Model, misfit: bool = False) -> str:
         sentences.append(f"Rows are weighted by {found.law.name.replace('2', '²')}, as you asked.")
     elif found.known:
         sentences.append("Rows are weighted by 1/σ², from their stated errors.")
-    if found.uneven:
+    if found.looks_uneven:
         kinds.append(f"is uneven ({_extremes(model)})")
         remedies.append(
             "quiet rows count for more" if model.objective.weighted else "the bands follow it"
@@ -161,10 +161,15 @@ def noise(model: Model, misfit: bool = False) -> str:
     elif kinds:
         sentences.append(f"The noise {' and '.join(kinds)}, so {' and '.join(remedies)}.")
     if found.modelled:
-        even = "The noise looks even and independent, so all rows count alike."
+        even = f"The noise{_of_fitted(model)} looks even and independent, so all rows count alike."
         plain = "the plain weighted fit" if found.known else "a spreadsheet's plain fit"
         sentences = [*(sentences or [even]), f"For {plain}, use --noise even --outliers keep."]
     return " ".join(sentences)
+
+
+def _of_fitted(model: Model) -> str:
+    """For what holds of the transformed t, and not of t itself."""
+    return f" of {model.t_scale.describe(t_name(model))}" if model.t_scale.is_transform else ""
 
 
 def _extremes(model: Model) -> str:
@@ -196,10 +201,9 @@ def _set_aside(outcome: Outcome) -> str:
 
 def quality(model: Model, test_rms: float = math.nan) -> str:
     """How well it fits. Each figure's name says what was done to it."""
-    found, scale = model.uncertainty, model.t_scale
+    found, of_fitted = model.uncertainty, _of_fitted(model)
     weighted = "weighted " if model.objective.weighted else ""
     centred = "uncentred " if model.objective.through_origin else ""
-    of_fitted = f" of {scale.describe(t_name(model))}" if scale.is_transform else ""
     sd = np.sort(found.residual_sd / _gain(model, np.array(model.fitted_range)))
     r_style = ".4f" if found.r_squared < ROUNDS_TO_ONE else ".10g"
     figures = {

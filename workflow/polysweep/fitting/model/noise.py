@@ -8,6 +8,7 @@ import numpy as np
 from polysweep.arrays import Array
 
 MOST_KNOTS = 200
+PLAINLY_UNEVEN = 3  # the ratio of the greatest noise to the least
 WEIGHT_LAWS = ("1/x", "1/x2", "1/t", "1/t2")
 
 
@@ -73,6 +74,12 @@ class Noise:
     modelled: bool = False  # it was chosen from the data, and the band allows for the choice
     profile: Profile | None = None
     law: WeightLaw | None = None
+
+    @property
+    def looks_uneven(self) -> bool:
+        """A profile may follow the residuals though no form of uneven noise was chosen."""
+        sd = self.profile.sd if self.profile and not self.known else (1.0,)
+        return self.uneven or max(sd) > PLAINLY_UNEVEN * min(sd)
 
     def left_in_mean(self, replicates: float) -> float:
         """The sd of the mean of so many readings, over that of one. What they share stays."""

@@ -10,7 +10,6 @@ from polysweep.escaping import printable
 from polysweep.fitting.groups.flags import verdict
 from polysweep.render import report
 from polysweep.render.lot import summary
-from polysweep.render.table_formats import Table
 from polysweep.results.lot import LotOutcome
 from polysweep.study.catalogue import figures_of
 from polysweep.study.command import repeat_command
@@ -18,7 +17,6 @@ from polysweep.study.settings import Study
 
 MOST_ROWS = 10_000
 MOST_REASONS = 50
-_FIRST = ("group", "rows", "degree", "residual_sd", "max_error")
 
 
 def save_lot_report(
@@ -32,10 +30,7 @@ def save_lot_report(
     pages.loader = jinja2.FileSystemLoader([Path(__file__).parent, Path(report.__file__).parent])
     pages.filters.update(isolated=str, printable=printable)
     listed = np.argsort(~outcome.flagged, kind="stable")[:MOST_ROWS]
-    # The weights may run off the page, so the errors come before them.
-    columns = summary.groups_table(outcome).columns
-    columns.sort(key=lambda column: column.name not in _FIRST)
-    table = Table(columns).take(listed)
+    table = summary.groups_table(outcome).take(listed)
     name, digest = study.sources["train"].name, provenance.hashes["train"]
     pages.globals.update(
         study=study,

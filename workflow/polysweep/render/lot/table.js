@@ -5,6 +5,11 @@ const rows = JSON.parse(byId("rows").textContent).map((row) => row.split("\t"));
 const headings = [...document.querySelectorAll("#groups th")];
 const words = [0, headings.length - 2, headings.length - 1]; // the group, status and reason
 const collator = new Intl.Collator("en", { numeric: true });
+const [NARROWEST, WIDEST] = [6, 16]; // in digits. A longer name wraps.
+const widths = headings.map((_, column) => {
+  const longest = rows.reduce((most, row) => Math.max(most, row[column].length), NARROWEST);
+  return `${Math.min(longest, WIDEST)}ch`;
+});
 let room = STEP;
 
 function show() {
@@ -15,7 +20,11 @@ function show() {
   for (const row of found.slice(0, room)) {
     const line = body.insertRow();
     line.className = row.at(-2);
-    for (const cell of row) line.insertCell().textContent = cell;
+    row.forEach((text, column) => {
+      const cell = line.insertCell();
+      cell.textContent = text;
+      cell.style.width = widths[column];
+    });
   }
   byId("shown").textContent = `${body.rows.length} of ${found.length} shown.`;
   byId("more").hidden = found.length <= room;
@@ -31,7 +40,14 @@ function sortBy(column) {
   show();
 }
 
-headings.forEach((heading, column) => heading.addEventListener("click", () => sortBy(column)));
+headings.forEach((heading, column) => {
+  heading.style.width = widths[column];
+  heading.addEventListener("click", () => sortBy(column));
+});
+addEventListener("beforeprint", () => {
+  room = rows.length;
+  show();
+});
 byId("find").addEventListener("input", show);
 byId("more").addEventListener("click", () => {
   room *= 5;

@@ -166,5 +166,10 @@ def config_of(study: Study) -> str:
     if file := study.file:
         test = Path(file.test.name) if file.test else None
         anywhere = replace(study, file=replace(file, path=Path(file.path.name), test=test))
-        settings = {key: anywhere.to_dict()[key] for key in ("file", "prepare", "grid", "choose")}
+        sections = {key: anywhere.to_dict()[key] for key in ("file", "prepare", "grid", "choose")}
+        given = {
+            name: {key: value for key, value in section.items() if value not in (None, [])}
+            for name, section in sections.items()
+        }
+        settings = {name: section for name, section in given.items() if section}
     return yaml.safe_dump(settings, allow_unicode=True, default_flow_style=None, width=80)
