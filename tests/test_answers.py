@@ -313,3 +313,11 @@ def test_a_million_rows_stay_aligned_in_little_memory(run):
     assert int(call(sys.executable, "-c", _PEAK_KIB, *words)) < 400 * 1024
     found = pyarrow.csv.read_csv("out.csv")
     assert np.array_equal(found["id"], np.arange(x.size)) and np.array_equal(found["t"], LINE(x))
+
+
+@pytest.mark.parametrize("command", ["predict", "invert"])
+def test_the_terminal_shows_the_files_other_columns(run, command):
+    printed = run(f"{command} . --file rows.csv", "vial,amount,area\nA7,2,6\nB9,,\n")
+    header, first, second = map(str.split, printed.splitlines())
+    assert header[:3] == ["vial", "amount", "area"] and second == ["B9", "missing"]
+    assert float(first[3]) == pytest.approx(6 if command == "predict" else 2, rel=0.02)

@@ -3,17 +3,18 @@
 import csv
 import json
 import subprocess
+from collections import Counter
 
 import numpy as np
 import pandas as pd
 import polysweep
 import pytest
-from commands import BIN, EXAMPLE, ROOT, contents, environment
+from commands import BIN, EXAMPLE, ROOT, call, contents, environment
 from polysweep.cli.app import app
 from polysweep.data import lot as lot_rows
 from polysweep.errors import InputError
 from test_groups import FAULTS, faulty_lot, lot
-from test_reports import visit  # noqa: F401 - a fixture
+from test_reports import PHONE, visit  # noqa: F401 - a fixture
 from typer.testing import CliRunner
 
 SENSORS = ROOT / "docs/examples/sensors.csv"
@@ -176,6 +177,16 @@ def test_the_page_sorts_and_searches_its_table(built, visit):  # noqa: F811
         assert gains == sorted(gains) and len(gains) == 248
         page.fill("#find", "FLAT")
         assert sorted(column(1)) == ["007", "011"]
+
+
+def test_the_table_of_groups_is_whole_on_a_phone_and_on_paper(built, visit, tool, tmp_path):  # noqa: F811
+    with visit(built[0], viewport=PHONE) as page:
+        assert page.locator("#groups").evaluate("box => box.scrollWidth <= box.clientWidth")
+        page.pdf(path=tmp_path / "report.pdf", format="A4")
+        cells = page.locator("#groups td:not(:first-child, :last-child)").all_text_contents()
+    printed = call(tool("pdftotext"), "-layout", tmp_path / "report.pdf", "-")
+    assert cells.count("pass") == 244
+    assert not Counter(" ".join(cells).split()) - Counter(printed.split())
 
 
 def test_a_folder_changes_from_one_curve_to_many_and_verifies(tmp_path):

@@ -67,9 +67,38 @@ CASES = {
         50 - 2 * X + NOISE / 10,
         {"grid__through_origin": True, "choose__degree": 1},
         ["uncentred R² 0.99", "a constant would fit t better"],
-        [],
+        ["drifts"],
     ),
     "rising, through the origin": (X, X + NOISE / 50, {"grid__through_origin": True}, [], ["Note"]),
+    "pinned too low": (
+        X,
+        X**2 + NOISE / 500,
+        {"choose__degree": 1},
+        ["clearly favour degree 2", "what the curve misses"],
+        ["drifts"],
+    ),
+    "pinned too low for the levels": (
+        LEVELS,
+        LEVELS**2 + NOISE / 500,
+        {"choose__degree": 1},
+        ["clearly favour degree 2"],
+        ["shared by"],
+    ),
+    "pinned high": (X, X + NOISE / 50, {"choose__degree": 6}, [], ["Note"]),
+    "even in the logarithm": (
+        X,
+        np.exp(5 * X + NOISE / 50),
+        {"prepare__t_transform": "log"},
+        ["The noise of ln(t) looks even"],
+        [],
+    ),
+    "within the bound, less an outlier": (
+        X,
+        SPIKED,
+        {"choose__max_error": 0.1},
+        ["no residual over 0.1, but for the outliers"],
+        [],
+    ),
     "within the bound": (
         X,
         X**3 + NOISE / 1000,
@@ -127,6 +156,7 @@ def test_no_polynomial_fits_the_motorcycle(reference, tmp_path, noise):
     columns = {"file__x": "times", "file__t": "accel"}
     results = study_of(reference / "real/mcycle.csv", tmp_path, choose__noise=noise, **columns)
     assert "The fit is poor" in said(results)
+    assert "looks even" not in said(results)  # It is nearly still for its first 14 ms.
 
 
 def test_bands_too_thin_to_see_are_given_in_words(tmp_path):

@@ -53,6 +53,11 @@ def _on_the_fit(study: Study, outcome: Outcome) -> list[str]:
         notes.append(f"No polynomial in {x} predicts {t} clearly better than a constant does.")
     elif concerns.explains_little:
         notes.append(f"{poor}.")
+    if selection.underfits and not concerns.worse_than_constant:
+        notes.append(
+            f"Degree {model.degree} misses some of the shape: the data clearly favour degree "
+            f"{selection.best.degree}."
+        )
     if selection.log_x_degree is not None:
         notes.append(
             f"No polynomial in {x} fits well, but one of degree {selection.log_x_degree} in "

@@ -49,13 +49,15 @@ def written_out(model: Model) -> str:
 def account(study: Study, outcome: Outcome) -> list[str]:
     """How the model came about, and how well it fits."""
     model, findings = outcome.model, outcome.findings
+    selection = findings.selection
+    misfit = selection.misfit or selection.underfits or findings.concerns.worse_than_constant
     lines = [
         left_out(model, findings.outside_range, findings.place),
         transforms(model),
         reason(study, outcome),
-        noise(model, findings.selection.misfit) if study.file else "",
+        noise(model, misfit) if study.file else "",
         _set_aside(outcome),
-        quality(model, findings.selection.chosen.test_rms),
+        quality(model, selection.chosen.test_rms),
         _largest_residual(outcome),
         _lack_of_fit(outcome),
     ]
@@ -108,7 +110,8 @@ def reason(study: Study, outcome: Outcome) -> str:
     if not selection.within_max_error:
         return f"Of all that these rows can bear, {degree} comes nearest to the bound."
     if selection.method == "max_error":
-        return f"Degree {chosen.degree} is the lowest with no residual over {pins.max_error:g}."
+        bound_text = f"{pins.max_error:g}{', but for the outliers' * bool(model.set_aside.size)}"
+        return f"Degree {chosen.degree} is the lowest with no residual over {bound_text}."
     if selection.exact:
         return f"Degree {chosen.degree} is the lowest that matches the data to rounding."
     if selection.method == "likelihood":
@@ -157,7 +160,9 @@ def noise(model: Model, misfit: bool = False) -> str:
     if len(kinds) > len(remedies):
         remedies.append("the bands are widened")
     if kinds and misfit:
-        sentences.append("The bands are widened to allow for what the curve misses.")
+        weighted = found.uneven and model.objective.weighted
+        also = ", and rows count for less where it misses more" if weighted else ""
+        sentences.append(f"The bands are widened to allow for what the curve misses{also}.")
     elif kinds:
         sentences.append(f"The noise {' and '.join(kinds)}, so {' and '.join(remedies)}.")
     if found.modelled:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+CLEARLY_LIKELIER = 10  # in the score of a degree
 NO_PENALTY = -math.inf  # as ln λ
 SIGNIFICANT = 0.05
 
@@ -36,6 +37,12 @@ class Selection:
     log_x_degree: int | None = None  # the degree that fits in ln x, where none in x does
     within_max_error: bool = True
     misfit: bool = False  # No degree follows the rows' shape down to the noise.
+
+    @property
+    def underfits(self) -> bool:
+        """A higher degree is clearly likelier, as it can be only than one that was pinned."""
+        higher = self.method == "likelihood" and self.best.degree > self.chosen.degree
+        return higher and self.chosen.score - self.best.score > CLEARLY_LIKELIER
 
 
 @dataclass(frozen=True)

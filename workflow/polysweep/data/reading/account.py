@@ -27,7 +27,7 @@ def account(curves: Curves, reading: Reading, dropped: list[Lines], notes: list[
     counts = [f"{reading.rows_used:,} row{'s' * (reading.rows_used != 1)} used"]
     counts[0] += f" (up to {len(curves.t):,} from each {place})" * (len(curves.t) > 1)
     counts += [lines.describe(place) for lines in dropped if lines.count] or ["none dropped"]
-    if outside := reading.lines_outside:
+    if (outside := reading.lines_outside) > any(table.names):  # A header goes without saying.
         counts.append(
             f"{outside:,} {place}{'s' * (outside > 1)} outside the table, which is on {place}s "
             f"{reading.first_line} to {reading.last_line}"

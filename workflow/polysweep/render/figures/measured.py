@@ -83,7 +83,8 @@ def _validation_errors(axes: Axes, results: Results) -> None:
     fits, best = outcome.main_grid.unpenalised(), outcome.best_of_each_degree
     degrees, plain, ridge = fits.degree, np.sqrt(fits.score), np.sqrt(best.score)
     axes.plot(degrees, fits.train_rms, **TRAINING)
-    axes.plot(degrees, plain, color=RED, marker="o", label="validation, no penalty", **HOLLOW)
+    if np.isfinite(plain).any():  # A pinned λ leaves these unscored.
+        axes.plot(degrees, plain, color=RED, marker="o", label="validation, no penalty", **HOLLOW)
     axes.plot(degrees, ridge, color=GREY, linestyle=":", marker=".", label="validation, best λ")
     if results.tested:
         axes.plot(degrees, fits.test_rms, "s-.", color=GREEN, label="test", **HOLLOW)

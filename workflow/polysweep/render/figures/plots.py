@@ -146,16 +146,20 @@ def _mark_apart(axes: Axes, x: np.ndarray, heights: Array, status: np.ndarray) -
                 axes.plot(x[off], np.full(off.sum(), edge), **arrow)
 
 
-def axis_label(text: str, room: int = Y_LABEL_WIDTH) -> str:
-    """Wrapped to fit along an axis."""
+def letters_in(room: int, text: str) -> int:
+    """How many letters like those of the text fill the room of so many lower-case ones."""
 
     def width(letter: str) -> float:
         if unicodedata.east_asian_width(letter) in "WF":
             return 2.2
         return 1.3 if letter.isupper() else 1.0
 
-    letters = int(room * len(text) / max(sum(map(width, text)), 1))
-    return textwrap.fill(text, max(letters, 2), max_lines=LABEL_LINES, placeholder="…")
+    return max(int(room * len(text) / max(sum(map(width, text)), 1)), 2)
+
+
+def axis_label(text: str, room: int = Y_LABEL_WIDTH) -> str:
+    """Wrapped to fit along an axis."""
+    return textwrap.fill(text, letters_in(room, text), max_lines=LABEL_LINES, placeholder="…")
 
 
 def _name_axes(axes: Axes, view: FitView, height: str) -> None:

@@ -13,7 +13,7 @@ from polysweep.data.store import StrPath
 from polysweep.escaping import printable
 from polysweep.fitting.groups.flags import kind_of
 from polysweep.render.figures import save_drawings
-from polysweep.render.figures.plots import X_LABEL_WIDTH, axis_label
+from polysweep.render.figures.plots import X_LABEL_WIDTH, axis_label, letters_in
 from polysweep.render.figures.style import (
     BLUE,
     FAR,
@@ -36,7 +36,7 @@ FEW_CURVES = 8  # each get a colour and a name
 CURVES_BEHIND = 12  # a flagged group, for comparison
 MOST_WEIGHTS = 11
 MOST_BARS = 30
-LONGEST_NAME = 20
+LONGEST_NAME = 22  # in lower-case letters
 _EPOCH = "1970-01-01"  # from which matplotlib counts days
 ROW_SIZE = 9.0, 2.3  # inches, of a flagged group's two panels
 
@@ -110,18 +110,19 @@ def flagged(outcome: LotOutcome) -> Figure:
             if aside.any():
                 axes.plot(x[aside], heights[aside], "X", label="set aside", **FAR)
         right.sharex(left)
-        right.set_visible(bool(np.isfinite(points.residual).any()))
         left.set_title(f"{name}: {kind_of(outcome.table['reason'][group])}", loc="left", size=11)
-        right.set_title(f"{name}: residuals", loc="left", size=11)
+        right.set_title("its residuals", loc="left", size=11)
         _name_axes(left, outcome)
         _name_axes(right, outcome, residuals=True)
+        if not np.isfinite(points.residual).any():
+            right.remove()
     return legend(figure)
 
 
 def _name(outcome: LotOutcome, group: int) -> str:
     name = printable(outcome.table["group"][group])
-    half = LONGEST_NAME // 2
-    return name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[-half:]}"
+    half = letters_in(LONGEST_NAME, name) // 2
+    return name if len(name) <= 2 * half + 1 else f"{name[:half]}…{name[-half:]}"
 
 
 def _along(outcome: LotOutcome, x: Array) -> Array:

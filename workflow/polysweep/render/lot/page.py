@@ -1,5 +1,7 @@
 """One self-contained page for a lot, which stays small however many groups there are."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import jinja2
@@ -10,6 +12,8 @@ from polysweep.escaping import printable
 from polysweep.fitting.groups.flags import verdict
 from polysweep.render import report
 from polysweep.render.lot import summary
+from polysweep.render.report import layout
+from polysweep.render.table_formats import Table
 from polysweep.results.lot import LotOutcome
 from polysweep.study.catalogue import figures_of
 from polysweep.study.command import repeat_command
@@ -17,6 +21,17 @@ from polysweep.study.settings import Study
 
 MOST_ROWS = 10_000
 MOST_REASONS = 50
+_FIRST = ("group", "status", "rows", "degree", "residual_sd", "max_error")
+
+
+def _for_the_page(outcome: LotOutcome) -> Table:
+    """The weights may fill several lines, so they follow the errors, and end at the degree."""
+    columns = {column.name: column for column in summary.groups_table(outcome).columns}
+    first, reason = [columns.pop(name) for name in _FIRST], columns.pop("reason")
+    for name in filter(lambda name: name.startswith("w"), columns):
+        fitted = outcome.table["degree"] >= int(name[1:])
+        columns[name] = replace(columns[name], values=np.where(fitted, outcome.table[name], np.nan))
+    return Table([*first, *columns.values(), reason])
 
 
 def save_lot_report(
@@ -28,9 +43,11 @@ def save_lot_report(
 ) -> None:
     pages, found = report.environment(), outcome.findings
     pages.loader = jinja2.FileSystemLoader([Path(__file__).parent, Path(report.__file__).parent])
-    pages.filters.update(isolated=str, printable=printable)
+    names = [found.x_name, found.t_name, *outcome.table["group"][outcome.flagged]]
+    isolated = partial(layout.isolate, names=[*map(printable, names)])
+    pages.filters.update(isolated=isolated, printable=printable)
     listed = np.argsort(~outcome.flagged, kind="stable")[:MOST_ROWS]
-    table = summary.groups_table(outcome).take(listed)
+    table = _for_the_page(outcome).take(listed)
     name, digest = study.sources["train"].name, provenance.hashes["train"]
     pages.globals.update(
         study=study,

@@ -3,7 +3,7 @@ const STEP = 200;
 const byId = (id) => document.getElementById(id);
 const rows = JSON.parse(byId("rows").textContent).map((row) => row.split("\t"));
 const headings = [...document.querySelectorAll("#groups th")];
-const words = [0, headings.length - 2, headings.length - 1]; // the group, status and reason
+const words = [0, 1, headings.length - 1]; // the group, status and reason
 const collator = new Intl.Collator("en", { numeric: true });
 const [NARROWEST, WIDEST] = [6, 16]; // in digits. A longer name wraps.
 const widths = headings.map((_, column) => {
@@ -19,15 +19,21 @@ function show() {
   body.replaceChildren();
   for (const row of found.slice(0, room)) {
     const line = body.insertRow();
-    line.className = row.at(-2);
+    line.className = row[1];
     row.forEach((text, column) => {
       const cell = line.insertCell();
       cell.textContent = text;
-      cell.style.width = widths[column];
+      cell.dataset.heading = headings[column].textContent;
+      cell.style.setProperty("--width", widths[column]);
     });
   }
   byId("shown").textContent = `${body.rows.length} of ${found.length} shown.`;
   byId("more").hidden = found.length <= room;
+}
+
+function fitToWidth() {
+  byId("groups").className = "";
+  byId("groups").className = headings.at(-2).offsetTop > headings[0].offsetTop ? "wrapped" : "";
 }
 
 function sortBy(column) {
@@ -41,7 +47,7 @@ function sortBy(column) {
 }
 
 headings.forEach((heading, column) => {
-  heading.style.width = widths[column];
+  heading.style.setProperty("--width", widths[column]);
   heading.addEventListener("click", () => sortBy(column));
 });
 addEventListener("beforeprint", () => {
@@ -53,4 +59,6 @@ byId("more").addEventListener("click", () => {
   room *= 5;
   show();
 });
+addEventListener("resize", fitToWidth);
+fitToWidth();
 show();

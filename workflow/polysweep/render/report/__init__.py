@@ -73,7 +73,8 @@ def environment() -> jinja2.Environment:
 def save_report(results: Results, figures: StrPath, provenance: Provenance, path: StrPath) -> None:
     """`figures` is the folder that `save_figures` filled."""
     study, outcome, pages = results.study, results.outcome, environment()
-    pages.filters["isolated"] = partial(layout.isolate, model=outcome.model)
+    names = words.x_name(outcome.model), words.t_name(outcome.model)
+    pages.filters["isolated"] = partial(layout.isolate, names=names)
     pages.globals.update(
         results=results,
         study=study,

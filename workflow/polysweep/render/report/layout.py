@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from markupsafe import Markup, escape
@@ -78,16 +79,16 @@ def with_options(text: str) -> Markup:
     return Markup(_OPTION.sub(r'<code class="option">\g<0></code>', str(escape(text))))
 
 
-def isolate(text: str, model: Model) -> Markup:
+def isolate(text: str, names: Iterable[str]) -> Markup:
     """Keep a name that reads from right to left from reordering the words and numbers around it."""
 
     def reads_leftwards(name: str) -> bool:
         return any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
 
-    names = sorted(filter(reads_leftwards, (x_name(model), t_name(model))), key=len, reverse=True)
-    if not names:
+    leftward = sorted(filter(reads_leftwards, names), key=len, reverse=True)
+    if not leftward:
         return escape(text)
-    pieces = re.split(f"({'|'.join(map(re.escape, names))})", text)
+    pieces = re.split(f"({'|'.join(map(re.escape, leftward))})", text)
     return Markup().join(
-        Markup("<bdi>{}</bdi>").format(piece) if piece in names else piece for piece in pieces
+        Markup("<bdi>{}</bdi>").format(piece) if piece in leftward else piece for piece in pieces
     )
