@@ -163,6 +163,11 @@ def test_run_writes_a_row_and_a_model_for_each_group(built):
     assert len((out / "models.jsonl").read_text().splitlines()) == 248
 
 
+def test_a_group_column_given_by_position_is_remembered_by_name():
+    first = fit(SENSORS, "--by", "1", "--degree", "1", "--json").stdout.splitlines()[0]
+    assert json.loads(first)["group_by"] == "sensor"
+
+
 def test_the_page_sorts_and_searches_its_table(built, visit):  # noqa: F811
     with visit(built[0], viewport={"width": 400, "height": 800}) as page:
 

@@ -40,8 +40,7 @@ def opened_lot(study: Study, folder: Path, scratch: Path, say: Say) -> Iterator[
 class LotRows:
     def __init__(self, reading: Reading, preparation: Preparation, file: BinaryIO):
         self.reading, self._preparation, self._file = reading, preparation, file
-        by = reading.options.by
-        self.by = by if by and not by.isdecimal() else None  # as a name, for other files
+        self.by = reading.by_name
         self.names = [group.name for group in reading.groups]
         self.sizes = np.array([group.rows for group in reading.groups], np.int64)
         self._starts = np.concatenate([[0], self.sizes.cumsum()])

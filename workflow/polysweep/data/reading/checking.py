@@ -136,6 +136,7 @@ class Check:
             x_name=f"{x_name[:-4].rstrip()} (s from {origin})" if timed and origin else x_name,
             t_name=curves.t_name,
             sigma_name=stream.name(curves.sigma[0], "sigma") if curves.sigma else None,
+            by_name=(self.table.names[curves.by[0]] or None) if curves.by else None,
             rows_used=self.used,
             rows_dropped=sum(lines.count for lines in dropped),
             dropped_lines=sorted({n for lines in dropped for n in lines.first})[:LISTED_LINES],

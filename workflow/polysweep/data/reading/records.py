@@ -133,6 +133,7 @@ class Reading:
     lines_outside: int = 0
     account: str = ""
     options: ReadOptions = field(default_factory=ReadOptions)
+    by_name: str | None = None  # of the column that tells groups apart
     groups: list[Group] = field(default_factory=list)
 
     @property
