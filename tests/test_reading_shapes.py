@@ -109,9 +109,10 @@ def test_a_total_and_an_empty_column_are_no_data_at_any_length(rows):
         + "".join(f"{'#' if x % 3 else 'A'}{x},{x},{t}\n" for x, t in zip(X, T, strict=True)),
         "x,t,n\n" + BODY.replace("\n", ',"a\n# b"\n'),
         f"x,t\n{BODY}13,1",
+        ("x,t,code\n5n,14n,10s\n" + BODY.replace("\n", ",A\n")).replace(",", "\t"),
         '"x","t"\n' + "".join(f'"{x}",{x},{t}\n' for x, t in zip(X, T, strict=True)),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_the_table_is_found(text):
     assert read(text)[1:] == (X, T)

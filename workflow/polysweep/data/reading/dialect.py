@@ -48,7 +48,7 @@ class Dialect:
 
     def gather(self, block: bytes, first: int, columns: list[int]) -> Batch:
         """Rows of any length."""
-        count = len(block.splitlines())
+        count = _count_lines(block)
         rows = list(self.rows(block, first, strict=count > 1))
         grid = [cells for _, cells in rows]
         arrays = {
@@ -70,7 +70,7 @@ class Dialect:
         for marks in [columns, dict.fromkeys(columns)][: 1 + any(columns.values())]:
             with suppress(pa.ArrowInvalid):
                 table = self._table(text, width, marks)
-                if quoted and len(table) != len(block.splitlines()):
+                if quoted and len(table) != _count_lines(block):
                     return None
                 break
         else:
@@ -135,6 +135,11 @@ class Dialect:
         if b"#" in block:
             block = re.sub(rb" #(?<=\d #)(?![A-Z/0]+[!?]|N/A)[^\r\n]*", b"", block)
         return block
+
+
+def _count_lines(block: bytes) -> int:
+    lone_returns = block.count(b"\r") - block.count(b"\r\n") if b"\r" in block else 0
+    return block.count(b"\n") + lone_returns + (block[-1:] not in b"\r\n")
 
 
 def find_dialect(opening: bytes, options: ReadOptions) -> Dialect:

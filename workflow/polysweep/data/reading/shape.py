@@ -12,6 +12,7 @@ from polysweep.data.reading.spelling import VALUES, Cell, Kind, is_value, kind, 
 Cells = Sequence[Cell]
 Row = tuple[int, Cells]  # with its line
 NO_READING = re.compile(r"(?i)n\.?d\.?|bdl|<? ?lo[dq]|err(or)?|over(flow|load)?|ovl|fail(ed)?")
+FIELD_FORMAT = re.compile(r"\d+[sdn]")  # The RDB format has a row of these under its header.
 
 # A slip is a row of the table with a bad or missing cell. Names could head it. Words are the rest.
 Role = Enum("Role", "DATA SLIP NAMES WORDS")
@@ -36,6 +37,8 @@ class Shape:
         return is_value(beyond) or (self.aligned and len(cells) < self.needed)
 
     def role(self, cells: Cells) -> Role:
+        if len(cells) > 2 and all(FIELD_FORMAT.fullmatch(str(cell)) for cell in cells):
+            return Role.WORDS
         own = self.own(cells)
         right = [
             kind(cell) == wanted for cell, wanted in zip(own, self.kinds.values(), strict=True)
