@@ -264,6 +264,12 @@ def test_json_has_a_line_for_each_row(run):
     assert json.loads(line) == alone | {"sample": "a", "n": 2, "flag": ""}
 
 
+def test_a_dead_sensor_does_not_stop_a_lot_being_inverted(run):
+    save_lot([("a", LINE), ("dead", polysweep.fit([1, 2, 3], [5, 5, 5], 0))], "models.jsonl")
+    found = columns(run("invert . rows.csv --out -", "group,area\ndead,5\na,20\n"))
+    assert found["flag"] == ["no curve", ""]
+
+
 def test_each_row_of_a_lot_takes_its_own_curve(run):
     save_lot([("007", LINE), ("7", STEEP)], "models.jsonl", by="sensor")
     rows = "sensor,id,area\n7,a,20\n007,a,20\n8,a,20\n,b,20\n7,a,22\n"

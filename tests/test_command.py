@@ -54,7 +54,10 @@ def test_auto_from_file_to_report_and_back(reference, tmp_path):
         "run", "Auto.csv", "--x", "horsepower", "--t", "mpg", "--out", "fit", cwd=tmp_path
     )
     assert "392 rows used, 5 dropped" in said and "Note" not in said and "localrule" not in said
-    assert model_in(tmp_path / "fit")["weights"] == pytest.approx(REAL["Auto.csv"][2], rel=2e-8)
+    assert model_in(tmp_path / "fit")["degree"] == 2 and "The noise is uneven" in said
+    options, _, textbook = REAL["Auto.csv"]
+    plain = "fit", "Auto.csv", *options.split(), "--noise", "even", "--outliers", "keep", "--json"
+    assert objects(polysweep(*plain, cwd=tmp_path))[0]["weights"] == pytest.approx(textbook)
     command = re.search(
         r"<code>polysweep (fit .*?)</code>", (tmp_path / "fit/report.html").read_text("utf-8")
     )
@@ -152,7 +155,7 @@ def test_dates_through_run_predict_and_invert(tmp_path):
     assert (outside["t"], outside["extrapolated"]) == (-5, True)
     for words in (["b.csv"], ["--file", "b.csv"]):
         assert re.search(
-            r"2024-01-10 +6 .* extrapolated", polysweep("predict", ".", *words, cwd=tmp_path)
+            r"2024-01-10 +8 +6 .* extrapolated", polysweep("predict", ".", *words, cwd=tmp_path)
         )
     said = polysweep("invert", ".", -1, 99, cwd=tmp_path)
     assert re.search(r"-1 +2024-01-03", said) and "99: none" in said
@@ -194,7 +197,9 @@ def test_files_that_it_did_not_write_are_left_alone(tmp_path):
     said = polysweep("run", tmp_path / "data/train.parquet", "--out", tmp_path, fails=True)
     assert "both an input and an output" in said
     polysweep("run", EXAMPLE, "--out", tmp_path, "--x", "no such column", fails=True)
-    said = polysweep("run", EXAMPLE, "--out", tmp_path, "--degree", 25, fails=True)
+    said = polysweep(
+        "run", EXAMPLE, "--out", tmp_path, "--degree", 25, "--ln-lambda=-inf", fails=True
+    )
     assert "21 distinct x" in said
     assert contents(tmp_path) == built
     (tmp_path / "tables/weights.md").write_text("edited")
@@ -225,7 +230,7 @@ def test_parquet_parts_are_streamed_in_place_and_drawn_as_a_density(tmp_path):
         x = random.random(400_000)
         parts.append(pd.DataFrame({"x": x, "t": 1 + x * x + random.normal(size=x.size) / 10}))
         parts[-1].to_parquet(tmp_path / f"parts/{index}.parquet")
-    assert "generalised cross-validation" in polysweep("run", "parts", "--out", "o", cwd=tmp_path)
+    assert "1,200,000 rows used" in polysweep("run", "parts", "--out", "o", cwd=tmp_path)
     rows = pd.concat(parts)
     assert model_in(tmp_path / "o")["weights"] == pytest.approx(np.polyfit(rows.x, rows.t, 2)[::-1])
     assert (

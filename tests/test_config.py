@@ -127,7 +127,7 @@ def test_any_value_anywhere_is_taken_or_refused_clearly(path, value):
     with suppress(InputError):
         studies = resolve({"studies": {"a": study}})
         assert through_json(studies) == studies
-        assert layout.MODEL in layout.all_files(studies["a"])
+        assert {"model.json", "models.jsonl"} & set(layout.all_files(studies["a"]))
 
 
 @settings(max_examples=200)

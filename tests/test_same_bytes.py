@@ -84,7 +84,7 @@ def test_a_fresh_clone_is_checked_as_it_stands_and_stays_clean(tmp_path, tool):
 
     said = snakemake("verify", cwd=clone, fails=True)
     assert "DIFFERS results/book/tables/table_1_1.csv\n  line 11, column 'M = 9'" in said
-    assert "(moved by -0.5)" in said and "Compared 41 files" in said and ": 1 differ." in said
+    assert "(moved by -0.5)" in said and "Compared 63 files" in said and ": 1 differ." in said
     assert table.read_bytes() == edited
 
     snakemake(cwd=clone)

@@ -147,7 +147,9 @@ def answer_rows(
         starts = np.searchsorted(codes[rows], np.arange(len(names) + 1))
         for name, start, stop in zip(names.to_pylist(), starts, starts[1:], strict=False):
             if start < stop and name in models:
-                fill(models[name], rows[start:stop])
+                model = models[name]
+                if not (isinstance(question, Inverting) and model.is_constant):  # a dead sensor
+                    fill(model, rows[start:stop])
     return Answers(numbers, flags)
 
 

@@ -326,8 +326,12 @@ class Model:
             )
         return u
 
+    @property
+    def is_constant(self) -> bool:
+        return not any(self.curve.coefficients[1:])
+
     def _require_slope(self) -> None:
-        if not any(self.curve.coefficients[1:]):
+        if self.is_constant:
             raise InputError(
                 "This model is a constant, so t says nothing about x. Fit degree 1 or more."
             )
