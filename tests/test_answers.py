@@ -256,6 +256,15 @@ def test_more_rows_than_a_sheet_holds_are_refused(run, tmp_path, monkeypatch):
     assert not list(tmp_path.glob("out*"))
 
 
+@pytest.mark.parametrize("first", ["007,", "blank,", "007,about 12", "blank,NA", "S1,<0.5"])
+@pytest.mark.parametrize("ids", ["bc", "23"])
+def test_a_first_row_without_a_reading_keeps_its_place(run, first, ids):
+    rows = f"id,amount\n{first}\n{ids[0]},2.5\n{ids[1]},4\n"
+    found = columns(run("predict . rows.csv --out -", rows))
+    assert found["id"] == [first.split(",")[0], *ids]
+    assert numbers(found["t"]) == [None, LINE(2.5), LINE(4)]
+
+
 def test_json_has_a_line_for_each_row(run):
     lines = run("predict . rows.csv --json", "id,amount\na,2\nb,\n").splitlines()
     assert lines[0] == run("predict . 2 --json").strip() and json.loads(lines[1])["t"] is None

@@ -85,8 +85,7 @@ def find_layout(head: list[Row], options: ReadOptions, lines: range, aligned: bo
         words = spelt(cells)
         if line <= header_line or line not in lines or shape.role(cells) == Role.DATA:
             break
-        failed = any(map(NO_READING.fullmatch, words))
-        if (header_line and len(words) > 1 and (failed or not _is_units(cells, shape))) or (
+        if (header_line and _lacks_its_reading(cells, shape)) or (
             shape.has(cells) and (header_line or (len(words) > 1 and not shape.misfits(cells)))
         ):
             start = line
@@ -110,6 +109,16 @@ def find_layout(head: list[Row], options: ReadOptions, lines: range, aligned: bo
         },
         list(runs(row for row in rows if row[0] < start and row[0] != header_line)),
     )
+
+
+def _lacks_its_reading(cells: Cells, shape: Shape) -> bool:
+    """Whether a row under the header is the table's, though it has words or nothing for values."""
+    words = spelt(cells)
+    if len(words) > 1:
+        return any(map(NO_READING.fullmatch, words)) or not _is_units(cells, shape)
+    if len(cells) < shape.needed or shape.own(cells)[-1] != "" or is_comment(cells[0]):
+        return False
+    return not spelt(shape.own(cells)) or not UNIT.fullmatch(words[0])
 
 
 def _header(above: list[Row], shape: Shape, asked: set[str], numbered: bool) -> Header:

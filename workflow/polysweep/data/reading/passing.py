@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,8 +78,9 @@ def open_column(
     `ids` maps options to the columns that they name.
     """
     with blaming(path):
-        table = open_table(path, options)
         named = (options.x,) if role == "x" and options.x else options.t_names[: role == "t"]
+        # The usual name tells the header from a first row of words, such as "blank, NA".
+        table = open_table(path, options if named else replace(options, x=usual))
         bare, _, unit = usual.rpartition(" (")
         for name in () if named or not any(table.names) else filter(None, (bare, usual)):
             with suppress(InputError):
