@@ -12,15 +12,17 @@ all: $(FETCHED)
 test: $(FETCHED)
 	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-# The tests, with each dependency at the lower bound that pyproject.toml gives it.
+# The tests, with each dependency at the lower bound that pyproject.toml gives it. The test of
+# installing uses the lock, and a newer pyparsing makes the oldest matplotlib warn.
 LOWEST := .tools/lowest
 test-lowest: $(FETCHED)
 	"$(UV)" venv --quiet --clear --python 3.11 $(LOWEST)
 	"$(UV)" pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps \
 		--extra slurm pyproject.toml --output-file $(LOWEST)/bounds.txt >/dev/null
 	"$(UV)" pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/bounds.txt \
-		--editable ".[slurm]" --group dev
-	$(LOWEST)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ONLY)
+		--editable ".[slurm]" --group dev "pyparsing<3.3"
+	$(LOWEST)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile \
+		--ignore tests/test_install.py $(ONLY)
 
 lint: $(FETCHED)
 	$(RUN) ruff check .

@@ -17,7 +17,8 @@ TEXTBOOK = {"choose__noise": "even", "choose__outliers": "keep"}
 
 def tables(results, folder):
     save_tables(results, folder)
-    return (pd.read_csv(folder / f"{name}.csv") for name in ("points", "levels"))
+    paths = folder / "points.csv", folder / "levels.csv"
+    return (pd.read_csv(path, float_precision="round_trip") for path in paths)
 
 
 def test_each_row_and_level_of_a_line_as_worked_out_directly(tmp_path):

@@ -31,7 +31,7 @@ def test_stray_profiles_an_unwritable_home_and_no_standard_output(tmp_path):
     stray = home | {"SNAKEMAKE_PROFILE": "dry"}
     log = polysweep(*run, "--verbose", cwd=tmp_path, env=stray, preexec_fn=lambda: os.close(1))
     assert (tmp_path / "default/a/report.html").exists()
-    assert "--scheduler greedy" in log and "Using profile" not in log
+    assert "Using profile" not in log
 
     said = polysweep("run", "small.yaml", "--out", "o", "--profile", "dry", cwd=tmp_path)
     assert "stop before the report" in said and not (tmp_path / "o/a").exists()
@@ -44,6 +44,14 @@ def test_plain_snakemake_needs_no_solver(tmp_path):
     watched = {"cwd": tmp_path, "cores": 1, "env": {"PYTHONPATH": str(tmp_path)}}
     assert "the solver starts" not in snakemake(*words, **watched)
     assert "the solver starts" in snakemake(*words, "--scheduler", "ilp", **watched)
+
+
+def test_nor_does_run(tmp_path):
+    (tmp_path / "two.yaml").write_text(SMALL.replace("{a:", "{b: {generator: }, a:"))
+    (tmp_path / "sitecustomize.py").write_text(WATCH_FOR_THE_SOLVER)
+    words = ("run", "two.yaml", "--out", "o", "--verbose", "--cores", 1)
+    log = polysweep(*words, cwd=tmp_path, env={"PYTHONPATH": str(tmp_path)})
+    assert "Finished job" in log and "the solver starts" not in log
 
 
 def test_a_reader_that_has_gone():

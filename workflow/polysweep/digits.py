@@ -75,7 +75,7 @@ def quantile(level: float, dof: float) -> float:
     q = m.sqrt(2) * m.erfinv(level)
     if dof == float("inf"):
         return float(q)
-    n = m.mpf(dof)
+    n = m.mpf(float(dof))
     peak = 2 / (m.sqrt(n) * m.beta(0.5, n / 2))
     for _ in range(_MOST_NEWTON_STEPS):  # Newton's steps rise to the root, as P is concave in q.
         inside = m.betainc(0.5, n / 2, 0, q * q / (n + q * q), regularized=True)

@@ -7,6 +7,7 @@ whole, so a run that fails or is interrupted leaves the earlier ones as they wer
 import difflib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -27,7 +28,6 @@ from polysweep.study.settings import Study
 
 _POLL_SECONDS = 0.2
 _SECONDS_TO_CANCEL = 10  # for Snakemake to cancel a cluster's jobs
-_USAGE_ERROR = 2  # argparse's exit code
 
 
 @dataclass(frozen=True)
@@ -145,9 +145,8 @@ def _snakemake(state: Path, request: Request, logs: list[Path]) -> str | None:
                 os.killpg(process.pid, signal.SIGKILL)
     if process.returncode == 0:
         return None
-    if process.returncode == _USAGE_ERROR and (mistake := _mistyped_option(request)):
-        return mistake
-    return _cause([*output.result(), *_last_lines(logs)])
+    said = output.result()
+    return _mistyped_option(request, "\n".join(said)) or _cause([*said, *_last_lines(logs)])
 
 
 def _last_lines(logs: list[Path]) -> list[str]:
@@ -161,17 +160,14 @@ def _last_lines(logs: list[Path]) -> list[str]:
     return [line for _, line in sorted(found)]
 
 
-def _mistyped_option(request: Request) -> str | None:
-    from snakemake.cli import get_argument_parser
-
-    theirs = list(get_argument_parser()._option_string_actions)
-    for word in request.options:
-        name = word.partition("=")[0]
-        if name.startswith("-") and name not in theirs and name[:2] not in theirs:
-            near = difflib.get_close_matches(name, [*request.command_options, *theirs], n=1)
-            remedy = f"Did you mean {near[0]}?" if near else "--help lists the options."
-            return f"No such option: {name}. {remedy}"
-    return None
+def _mistyped_option(request: Request, usage: str) -> str | None:
+    """Snakemake's `usage` lists its options and its plugins', and ends with those that it lacks."""
+    if not (unknown := re.search(r"unrecognized arguments:.*? (-[^\s=]+)", usage)):
+        return None
+    theirs = re.findall(r"\[(--[\w-]+)", usage)
+    near = difflib.get_close_matches(unknown[1], [*request.command_options, *theirs], n=1)
+    remedy = f"Did you mean {near[0]}?" if near else "--help lists the options."
+    return f"No such option: {unknown[1]}. {remedy}"
 
 
 def _cause(lines: list[str]) -> str:
