@@ -73,7 +73,7 @@ def with_far(points: Points, exact: bool = False) -> Points:
 
 def back_calculated(model: Model, t: Array, near: Array) -> Array:
     """Where several x give a t, the nearest. An end standard's may lie just outside the range."""
-    if not any(model.curve.coefficients[1:]):
+    if model.is_constant:
         return np.full(t.size, np.nan)
     return model.back_calculate(t, extrapolate=True, near=near).x
 
