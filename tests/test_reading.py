@@ -118,7 +118,7 @@ def test_decimal_marks_and_grouping(text, t):
         ("x\n1\n2\n", {}, "too few columns"),
         ("x,t\n", {}, "no rows"),
         ("", {}, "no rows"),
-        (gzip.compress(b"1,2\n" * 999)[:-12], {}, "cut short"),
+        (gzip.compress(b"1,2\n" * 999, mtime=0)[:-12], {}, "cut short"),
         (b"PK\x03\x04 broken", {}, "damaged"),
         (b"PAR1 broken", {}, "damaged"),
     ],
