@@ -57,7 +57,8 @@ def test_auto_from_file_to_report_and_back(reference, tmp_path):
     assert model_in(tmp_path / "fit")["degree"] == 2 and "The noise is uneven" in said
     options, _, textbook = REAL["Auto.csv"]
     plain = "fit", "Auto.csv", *options.split(), "--noise", "even", "--outliers", "keep", "--json"
-    assert objects(polysweep(*plain, cwd=tmp_path))[0]["weights"] == pytest.approx(textbook)
+    (model,) = objects(polysweep(*plain, cwd=tmp_path))
+    assert model["weights"] == pytest.approx(textbook, rel=2e-8)
     command = re.search(
         r"<code>polysweep (fit .*?)</code>", (tmp_path / "fit/report.html").read_text("utf-8")
     )

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from polysweep.cli.options import STUDY_OPTIONS
 from polysweep.errors import InputError
-from polysweep.study import layout
+from polysweep.study import catalogue, layout
 from polysweep.study.config import read_yaml, resolve
 from polysweep.study.paths import SCHEMA
 from polysweep.study.settings import Span
@@ -127,7 +127,8 @@ def test_any_value_anywhere_is_taken_or_refused_clearly(path, value):
     with suppress(InputError):
         studies = resolve({"studies": {"a": study}})
         assert through_json(studies) == studies
-        assert {"model.json", "models.jsonl"} & set(layout.all_files(studies["a"]))
+        model = "model.json" if catalogue.one_curve(studies["a"]) else "models.jsonl"
+        assert model in layout.all_files(studies["a"])
 
 
 @settings(max_examples=200)

@@ -82,8 +82,9 @@ def test_every_line_is_accounted_for_at_any_length(above, within, below, rows, s
     assert (reading.rows_used, reading.rows_dropped) == (rows, len(dropped))
     assert reading.lines_outside == len(lines) - rows - len(dropped)
     assert f"{rows:,} rows used" in reading.describe()
-    only_the_header = reading.lines_outside == 1
-    assert only_the_header or f" {reading.lines_outside} lines outside" in reading.describe()
+    beyond_the_header = reading.lines_outside > 1
+    assert ("outside" in reading.describe()) == beyond_the_header
+    assert (f" {reading.lines_outside} lines outside" in reading.describe()) == beyond_the_header
 
 
 @pytest.mark.parametrize("rows", [12, 300, 500, 150_000])
