@@ -7,9 +7,6 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from snakemake.cli import main
-from snakemake.common import get_appdirs
-
 
 def _die_with_parent() -> None:
     os.read(0, 1)  # The parent never writes, so this returns when its end of the pipe closes.
@@ -17,6 +14,8 @@ def _die_with_parent() -> None:
 
 
 def _can_write_cache() -> bool:
+    from snakemake.common import get_appdirs
+
     cache = Path(get_appdirs().user_cache_dir, "snakemake/source-cache/snakemake-runtime-cache")
     with suppress(OSError):
         cache.mkdir(parents=True, exist_ok=True)
@@ -26,6 +25,8 @@ def _can_write_cache() -> bool:
 if __name__ == "__main__":
     spare_cache, *arguments = sys.argv[1:]
     threading.Thread(target=_die_with_parent, daemon=True).start()
+    from snakemake.cli import main  # This takes a second, in which the parent may be killed.
+
     if not _can_write_cache():
         os.environ["XDG_CACHE_HOME"] = spare_cache
     main(arguments)
